@@ -1,0 +1,3 @@
+from gitmerge_lane.cli.main import main
+
+main()

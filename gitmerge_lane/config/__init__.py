@@ -1,0 +1,1 @@
+"""Policy (the project's, tracked) and settings (the user's, never tracked)."""

@@ -1,0 +1,123 @@
+"""The project's tracked rules, `.gitmerge-lane.toml`."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from gitmerge_lane.config.documents import parse_toml
+from gitmerge_lane.errors import BadInput
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.git.trees import read_file
+from gitmerge_lane.text import short
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+POLICY_FILE = ".gitmerge-lane.toml"
+Mode = Literal["observe", "guard", "sealed"]
+_BY_STRICTNESS: tuple[Mode, ...] = ("observe", "guard", "sealed")
+
+
+@cache
+def _compile(globs: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(globs)
+
+
+def path_matches(path: str, *globs: str) -> bool:
+    """Globs are those of `.gitignore`."""
+    return _compile(globs).match_file(path)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    run: str
+    paths: tuple[str, ...] = ()  # empty: runs for every change
+    timeout: float = 1800
+
+
+@dataclass(frozen=True)
+class PathRule:
+    glob: str
+    rule: Literal["ours", "theirs", "person", "regenerate"]
+    run: str | None = None
+    match: str | None = None  # with ours or theirs: only conflicts whose differing lines all match
+
+
+@dataclass(frozen=True)
+class Policy:
+    digest: str | None = None  # SHA-256 of the file; None where there is none
+    review: Literal["separate", "person"] = "separate"
+    scope: Literal["conflicted", "changed"] = "conflicted"
+    refs: dict[str, Mode] = field(default_factory=dict)
+    checks: tuple[Check, ...] = ()
+    paths: tuple[PathRule, ...] = ()
+    keys: tuple[str, ...] = ()  # OpenSSH public key lines
+
+    def mode(self, ref: str) -> Mode:
+        """The strictest mode among the globs that match."""
+        modes = [mode for glob, mode in self.refs.items() if fnmatchcase(ref, glob)]
+        return max(modes, key=_BY_STRICTNESS.index, default="observe")
+
+    def rule_for(self, path: str) -> PathRule | None:
+        """The last rule that matches, as in `.gitattributes`."""
+        return next((rule for rule in reversed(self.paths) if path_matches(path, rule.glob)), None)
+
+    def checks_for(self, changed: list[str]) -> list[Check]:
+        return [
+            check
+            for check in self.checks
+            if not check.paths or any(path_matches(path, *check.paths) for path in changed)
+        ]
+
+
+def policy_digest(content: bytes | None) -> str | None:
+    return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+def parse_policy(content: bytes, source: str = POLICY_FILE) -> Policy:
+    document = parse_toml(content, source, "policy")
+    checks = tuple(Check(**check | {"paths": tuple(check.get("paths", ()))}) for check in document.get("checks", ()))
+    names = [check.name for check in checks]
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise BadInput(f"{source}: two checks are named '{repeated}'", ["Give each check its own name."])
+    return Policy(
+        digest=policy_digest(content),
+        review=document.get("review", Policy.review),
+        scope=document.get("scope", Policy.scope),
+        refs={glob: table["mode"] for glob, table in document.get("refs", {}).items()},
+        checks=checks,
+        paths=tuple(_path_rule(table, source) for table in document.get("paths", ())),
+        keys=tuple(document.get("keys", ())),
+    )
+
+
+def _path_rule(table: dict[str, Any], source: str) -> PathRule:
+    rule = PathRule(**table)
+    where = f"{source}: the rule for '{rule.glob}'"
+    if rule.run is not None and rule.rule != "regenerate":
+        raise BadInput(f"{where} has 'run'", ['Only rule = "regenerate" runs a command.'])
+    if rule.match is not None and rule.rule not in ("ours", "theirs"):
+        raise BadInput(f"{where} has 'match'", ["Only 'ours' and 'theirs' can be limited to matching lines."])
+    try:
+        re.compile(rule.match or "")
+        _compile((rule.glob,))
+    except (re.error, ValueError) as error:
+        raise BadInput(f"{where} has a bad pattern: {error}") from None
+    return rule
+
+
+def policy_at(repo: Repo, commit: str) -> Policy:
+    content = read_file(repo, commit, POLICY_FILE)
+    return Policy() if content is None else parse_policy(content, f"{POLICY_FILE} in {short(commit)}")
+
+
+def governing_policy(repo: Repo, commit: str) -> Policy:
+    """What judges an update away from `commit`: the policy that this repository pins, or else that commit's."""
+    pinned = repo.lane_dir / "policy.toml"
+    return parse_policy(pinned.read_bytes(), str(pinned)) if pinned.exists() else policy_at(repo, commit)

@@ -1,0 +1,83 @@
+"""The user's settings: the only place that names a program to run as an agent, or widens the sandbox."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gitmerge_lane.config.documents import parse_toml, suggestion
+from gitmerge_lane.errors import BadInput
+from gitmerge_lane.files import user_config_dir
+from gitmerge_lane.git.repo import Repo
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    kind: str
+    command: list[str] = field(default_factory=list)
+    model: str | None = None
+    args: list[str] = field(default_factory=list)
+    read: list[str] = field(default_factory=list)
+    timeout: float = 900
+
+
+@dataclass(frozen=True)
+class Grant:
+    """What one named check or regeneration may reach beyond the plain sandbox."""
+
+    setup: str | None = None
+    network: bool = False
+    sockets: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    read: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class JudgeSettings:
+    evaluator: str | None = None  # the agent for every stage that `plan` does not name
+    plan: dict[str, str] = field(default_factory=dict)
+    runs: bool = False  # judge each agent-resolved run by itself
+    prices: str | None = None
+    otlp: str | None = None
+    page_bytes: int = 16 * 1024
+    reading_bytes: int = 128 * 1024
+
+
+@dataclass(frozen=True)
+class Settings:
+    resolver: str | None = None
+    reviewer: str | None = None
+    attempts: int = 3
+    group_size: int = 20
+    notify: list[str] = field(default_factory=list)
+    signing_key: str | None = None
+    keep_days: float = 30
+    files: dict[str, str] = field(default_factory=dict)
+    agents: dict[str, Agent] = field(default_factory=dict)
+    checks: dict[str, Grant] = field(default_factory=dict)
+    regenerate: dict[str, Grant] = field(default_factory=dict)
+    judge: JudgeSettings = field(default_factory=JudgeSettings)
+
+
+def settings_files(repo: Repo | None) -> list[Path]:
+    """The later overrides the earlier."""
+    return [user_config_dir() / "config.toml", *([repo.lane_dir / "config.toml"] if repo else [])]
+
+
+def load_settings(repo: Repo | None) -> Settings:
+    present = [path for path in settings_files(repo) if path.exists()]
+    merged: dict[str, Any] = {}
+    for path in present:
+        for key, value in parse_toml(path.read_bytes(), str(path), "settings").items():
+            merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
+    merged.pop("version", None)
+    merged["agents"] = {name: Agent(name, **table) for name, table in merged.get("agents", {}).items()}
+    for section in ("checks", "regenerate"):
+        merged[section] = {name: Grant(**table) for name, table in merged.get(section, {}).items()}
+    merged["judge"] = JudgeSettings(**merged.get("judge", {}))
+    settings = Settings(**merged)
+    for name in (settings.resolver, settings.reviewer, settings.judge.evaluator, *settings.judge.plan.values()):
+        if name is not None and name not in settings.agents:
+            where = " or ".join(map(str, present))
+            raise BadInput(f"no [agents.{name}] table in {where}", [suggestion(name, list(settings.agents))])
+    return settings
