@@ -19,6 +19,15 @@ class Agent:
     args: list[str] = field(default_factory=list)
     read: list[str] = field(default_factory=list)
     timeout: float = 900
+    max_tokens: int = 20_000_000
+    max_output: int | None = None
+    retries: int = 4
+    provider: str | None = None
+    base_url: str | None = None
+    key_env: str | None = None
+    region: str | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    network: bool = False
 
 
 @dataclass(frozen=True)

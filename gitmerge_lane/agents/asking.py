@@ -1,0 +1,49 @@
+"""The one way to put a request to an agent."""
+
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from gitmerge_lane.agents.record import record_digest
+from gitmerge_lane.agents.request import Reply, Request, Usage
+from gitmerge_lane.agents.session import Said, Session
+from gitmerge_lane.config.settings import Agent
+from gitmerge_lane.errors import Broken
+from gitmerge_lane.sandbox.box import Sandbox
+
+_LAST_WORDS_LENGTH = 4000
+
+
+def ask(agent: Agent, request: Request, sandbox: Sandbox, on_usage: Callable[[Usage], None] | None = None) -> Reply:
+    """`on_usage` gets the running total after each model call, possibly on another thread."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="lane-", ignore_cleanup_errors=True) as scratch:
+            return _hold(Session(agent, request, sandbox, Path(scratch).resolve(), on_usage))
+    except OSError as error:
+        hint = "Check the space and permissions of the temporary folder and of the repository."
+        raise Broken(f"cannot hold a conversation with agent '{agent.name}': {error}", [hint]) from None
+
+
+def _hold(session: Session) -> Reply:
+    try:
+        session.set_up()
+        # By name, so that no kind pays for another's libraries.
+        said: Said = import_module(f"gitmerge_lane.agents.{session.agent.kind}").converse(session)
+        session.check()
+    except BaseException as error:
+        with suppress(OSError):
+            session.recorder.end(model=session.model, error=str(error) or "interrupted")
+        raise
+    text = session.recorder.mask(said.text.strip())[-_LAST_WORDS_LENGTH:]
+    session.recorder.end(model=session.model, answer=said.answer, text=text)
+    return Reply(said.answer, session.usage, record_digest(session.request.record), session.model, text)
+
+
+def find_agent() -> Agent | None:
+    return None
+
+
+def same_agent(a: Agent, b: Agent) -> bool:
+    return a.name == b.name
