@@ -1,0 +1,1 @@
+"""What is stored about each run of the lane."""
