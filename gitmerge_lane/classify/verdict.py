@@ -1,0 +1,61 @@
+"""The classifier's answers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+CLASSES = {
+    "clean": "what git makes alone",
+    "structured": "what git makes with the drivers",
+    "resolved": "git's, except inside its conflicts",
+    "altered": "different outside the conflicts too",
+}
+NOT_A_MERGE = "not-a-merge"
+KINDS = {
+    "dropped": "A change of one side that merged cleanly is undone",
+    "markers": "Conflict markers that neither parent had",
+    "unparsable": "Both parents parse and the result does not",
+    "vanished-test": "A test that neither side deleted or renamed is gone",
+    "secret": "A credential that neither parent had",
+    "side-taken": "A conflict was settled by discarding one side's change",
+    "edited": "New content outside the conflicts",
+}
+ALARMS = ("dropped", "markers", "unparsable", "vanished-test", "secret")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The commit whose change was lost."""
+
+    commit: str
+    author: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """No field holds a secret, but all hold a repository's text."""
+
+    kind: str
+    path: str
+    detail: str
+    alarm: bool
+    line: int | None = None  # in the result; for lost lines, where they would be
+    side: str | None = None  # side-taken: the side kept. dropped, vanished-test: the side that lost, None for both
+    diff: str = ""  # a few lines, from what should be there to what is
+    end_line: int | None = None
+    origin: Origin | None = None
+    restore: str | None = None  # a shell command, to be run at the top of a checkout
+    excuse: str | None = None  # the trailer or path rule that makes this no alarm
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"origin": self.origin and vars(self.origin)}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    merge_class: str
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def alarms(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.alarm)
