@@ -1,0 +1,135 @@
+"""A lane run as one conversation: a talk for each time that the lane called on an agent."""
+
+import hashlib
+import json
+from typing import Any
+
+from gitmerge_lane.agents.record import Record, read_record, record_digest
+from gitmerge_lane.conversation.model import Call, Conversation, Event, EventKind, Talk
+from gitmerge_lane.conversation.reading import Line, Reading
+from gitmerge_lane.conversation.transcripts import read_transcripts
+from gitmerge_lane.errors import BadInput
+from gitmerge_lane.runs.model import Run
+
+GUARDS = "guards"
+
+
+def read_run(run: Run, reading: Reading) -> Conversation:
+    conversation = Conversation(run.id, "lane", str(run.folder))
+    talks: dict[str, Talk] = {}
+    for folder in run.conversations:
+        name = f"{folder.parent.name}/{folder.name}"
+        if reading.up_to is not None and name not in reading.up_to:
+            continue
+        try:
+            talks[folder.name] = _read_talk(read_record(folder), reading)
+        except BadInput as error:
+            reading.warnings.append(f"{error.message}, so its usage is unknown")
+            talks[folder.name] = Talk(None, "", calls=[Call(None, "")])
+        if reading.words:
+            reading.head[name] = {"sha256": record_digest(folder)}
+    conversation.talks = list(talks.values())
+    if reading.words and talks:
+        events = run.events if reading.up_to is None else run.events[: reading.up_to["events"]["count"]]
+        digest = hashlib.sha256(json.dumps(events, sort_keys=True).encode()).hexdigest()
+        reading.head["events"] = {"count": len(events), "sha256": digest}
+        _add_what_the_lane_found(events, talks)
+    return conversation
+
+
+def _read_talk(record: Record, reading: Reading) -> Talk:
+    """The usage is the provider's, as the lane saw it pass. The program's own transcript adds words and owners."""
+    talk = Talk(f"{record.role} {record.agent}", record.started, record.ended or "")
+    for seen in record.calls:
+        counts = (seen.input, seen.output, seen.cache_read, seen.cache_write, seen.cache_write_1h or 0)
+        talk.calls.append(Call(seen.id, seen.ended, None, seen.model, *counts))
+        talk.reach(seen.ended)
+    if not record.metered:
+        talk.calls.append(Call(None, talk.end or talk.start))
+    if record.kind in ("claude", "codex"):
+        _add_transcript(record, talk, reading)
+    if reading.words:
+        _add_words(record, talk)
+    return talk
+
+
+def _add_transcript(record: Record, talk: Talk, reading: Reading) -> None:
+    try:
+        conversations = list(
+            read_transcripts(str(record.transcript), Reading(reading.words, None, {}, reading.warnings))
+        )
+    except BadInput:
+        if record.calls:
+            reading.warnings.append(f"{record.transcript} holds no transcript, so the agent's steps are missing")
+        return
+    metered = {call.id: call for call in talk.calls if call.id}
+    for part in (part for conversation in conversations for part in conversation.talks):
+        talk.children += part.children
+        talk.briefed |= part.briefed
+        for call in part.calls:
+            if call.id in metered:
+                metered[call.id].agent, metered[call.id].purpose = call.agent, call.purpose
+        for event in part.events:
+            event.call = metered.get(event.call.id or "") if event.call else None
+            if event.kind != "input":
+                talk.events.append(event)
+
+
+def _add_words(record: Record, talk: Talk) -> None:
+    task = json.dumps(record.task, ensure_ascii=False)
+    talk.events.insert(0, Event("input", talk.start, f"To the {record.role}: {task}\n\n{record.instructions}"))
+    if (messages := record.transcript / "messages.jsonl").is_file():
+        _add_api_messages(str(messages), talk)
+    unmetered = None if record.metered else talk.calls[-1]
+    if (printed := record.transcript / "stdout.txt").is_file() and printed.stat().st_size:
+        talk.events.append(Event("message", talk.end, printed.read_text("utf-8", "replace"), call=unmetered))
+    if record.answer is not None:
+        talk.events.append(Event("message", talk.end, json.dumps(record.answer, ensure_ascii=False), call=unmetered))
+    if record.error:
+        talk.events.append(Event("error", talk.end, record.error))
+
+
+def _add_api_messages(path: str, talk: Talk) -> None:
+    calls = {call.id: call for call in talk.calls}
+
+    def said(line: Line) -> None:
+        call = calls.get(line["id"])
+        if line["text"]:
+            talk.events.append(Event("message", line["time"], line["text"], call=call))
+        for use in line["tool_calls"]:
+            text = f"{use['name']} {json.dumps(use['input'], ensure_ascii=False)}"
+            talk.events.append(Event("tool_call", line["time"], text, call=call, tool_use=use["id"]))
+
+    def result(line: Line) -> None:
+        kind: EventKind = "error" if line["is_error"] else "tool_result"
+        talk.events.append(Event(kind, line["time"], line["text"], tool_use=line["id"]))
+
+    Reading().feed(path, {"user": None, "assistant": said, "tool_result": result})
+
+
+def _add_what_the_lane_found(events: list[dict[str, Any]], talks: dict[str, Talk]) -> None:
+    """Guards and checks are evidence only while the tree is the agent's: not before it began, nor after a person's."""
+    talk, agents_tree = next(iter(talks.values())), False
+    for facts in events:
+        kind, time = facts["kind"], talk.end or talk.start
+        details = json.dumps({key: facts[key] for key in facts if key not in ("at", "kind")}, ensure_ascii=False)
+        if kind == "conversation":
+            talk = talks.get(str(facts["folder"]).rpartition("/")[2], talk)
+            agents_tree = agents_tree or facts.get("role") == "resolver"
+        elif kind in ("guards", "check") and agents_tree:
+            talk.events.append(_gate_event(facts, time))
+        elif kind == "answer":
+            agents_tree = agents_tree and not facts.get("resolved")
+            talk.events.append(Event("input", time, f"A person answered: {details}"))
+        elif kind in ("escalation", "review", "state"):
+            talk.events.append(Event("notice", time, f"{kind}: {details}"))
+
+
+def _gate_event(facts: dict[str, Any], time: str) -> Event:
+    if facts["kind"] == "guards":
+        name, passed = GUARDS, not facts["faults"]
+        details = json.dumps(facts["faults"], ensure_ascii=False) if facts["faults"] else ""
+    else:
+        name, passed, details = f"check {facts['name']}", bool(facts["passed"]), facts.get("output", "")
+    text = f"{name} {'passed' if passed else 'failed'} on tree {facts.get('tree')}\n{details}".strip()
+    return Event("check", time, text, gate=(name, passed))

@@ -1,0 +1,127 @@
+"""Adds calls up by talk, child agent and model, into what `measure --json` prints."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from gitmerge_lane.conversation.model import Call, Child, Conversation, Talk, seconds_between
+from gitmerge_lane.conversation.prices import Prices
+from gitmerge_lane.secrets import mask
+
+KINDS = ("input", "output", "cache_read", "cache_write")
+_PROMPT_LENGTH = 120
+
+
+@dataclass(slots=True)
+class Tally:
+    calls: int = 0
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cost: float | None = 0.0
+    unknown_calls: int = 0  # made, with no usage recorded; not among `calls`
+    unknown_outputs: int = 0  # among `calls`, with only their input recorded
+
+    def add_call(self, call: Call, cost: float | None) -> None:
+        if call.input is None:
+            self.unknown_calls += 1
+            return
+        self.calls += 1
+        self.input += call.input
+        self.output += call.output or 0
+        self.cache_read += call.cache_read or 0
+        self.cache_write += call.cache_write or 0
+        self.unknown_outputs += call.output is None
+        self.cost = None if cost is None or self.cost is None else self.cost + cost
+
+    def as_json(self, priced: bool) -> dict[str, Any]:
+        """A sum of which no part was recorded is null."""
+        blank = self.unknown_calls and not self.calls
+        return {
+            "calls": self.calls,
+            "input": None if blank else self.input,
+            "output": None if blank or 0 < self.calls == self.unknown_outputs else self.output,
+            "cache_read": None if blank else self.cache_read,
+            "cache_write": None if blank else self.cache_write,
+            "cost": None if blank or not priced or self.cost is None else round(self.cost, 10),
+            "unknown_calls": self.unknown_calls,
+            "unknown_outputs": self.unknown_outputs,
+        }
+
+
+def add_up(calls: Iterable[Call], prices: Prices) -> dict[str, Any]:
+    tally = Tally()
+    for call in calls:
+        tally.add_call(call, prices.cost(call))
+    return tally.as_json(bool(prices.models))
+
+
+def measure(conversations: Iterable[Conversation], prices: Prices) -> dict[str, Any]:
+    whole, models = Tally(), defaultdict[str, Tally](Tally)
+    talks: list[dict[str, Any]] = []
+    described = []
+    for conversation in conversations:
+        children = {child.id: child for talk in conversation.talks for child in talk.children}
+        for number, talk in enumerate(conversation.talks, 1):
+            talks.append({"conversation": conversation.id, "talk": number, **describe_talk(talk, children, prices)})
+        for call in conversation.calls():
+            cost = prices.cost(call)
+            whole.add_call(call, cost)
+            if call.input is not None:
+                models[call.model or "unknown"].add_call(call, cost)
+        described.append(describe(conversation))
+    priced = bool(prices.models)
+    seconds = round(sum(talk["seconds"] or 0 for talk in talks), 3)
+    return {
+        "totals": whole.as_json(priced) | {"seconds": seconds, "reported_cost": _reported_cost(described)},
+        "talks": talks,
+        "models": {name: tally.as_json(priced) for name, tally in sorted(models.items())},
+        "conversations": described,
+    }
+
+
+def describe(conversation: Conversation) -> dict[str, Any]:
+    return {
+        "id": conversation.id,
+        "program": conversation.program,
+        "version": conversation.version,
+        "path": conversation.path,
+        "talks": len(conversation.talks),
+        "forked_from": conversation.forked_from,
+        "reported_cost": conversation.reported_cost,
+    }
+
+
+def _reported_cost(conversations: list[dict[str, Any]]) -> float | None:
+    """A fork's figure repeats its origin's, so it cannot be part of a sum."""
+    if any(item["reported_cost"] is None or item["forked_from"] for item in conversations):
+        return None
+    return round(float(sum(item["reported_cost"] for item in conversations)), 10)
+
+
+def describe_talk(talk: Talk, children: dict[str, Child], prices: Prices) -> dict[str, Any]:
+    """The talk's figures include its children's; each child's are its own alone."""
+    by_child: dict[str, list[Call]] = {child.id: [] for child in talk.children}
+    for call in talk.calls:
+        if call.agent is not None:
+            by_child.setdefault(call.agent, []).append(call)
+    return {
+        "prompt": talk.input and mask(talk.input)[:_PROMPT_LENGTH],
+        "started": talk.start or None,
+        "seconds": talk.seconds,
+        **add_up(talk.calls, prices),
+        "children": [_describe_child(children[name], talk, calls, prices) for name, calls in by_child.items()],
+    }
+
+
+def _describe_child(child: Child, talk: Talk, calls: list[Call], prices: Prices) -> dict[str, Any]:
+    return {
+        "id": child.id,
+        "parent": child.parent,
+        "depth": child.depth,
+        "description": child.description,
+        "seconds": seconds_between(talk.briefed.get(child.id, ""), max((call.time for call in calls), default="")),
+        **add_up(calls, prices),
+    }

@@ -1,0 +1,103 @@
+"""Finds the conversations in a file or a folder, and tells which program wrote each."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from gitmerge_lane.conversation import claude, codex
+from gitmerge_lane.conversation.model import Conversation
+from gitmerge_lane.conversation.reading import Reading, first_lines
+from gitmerge_lane.errors import BadInput
+
+WHERE_TRANSCRIPTS_ARE = "Claude Code keeps transcripts under ~/.claude/projects, and Codex under ~/.codex/sessions."
+_CODEX_DAY = re.compile(r"/\d{4}/\d\d/\d\d$")
+
+
+def read_transcripts(path: str, reading: Reading) -> Iterator[Conversation]:
+    """One at a time, so that a large folder is never in memory as a whole."""
+    path = os.path.abspath(path)
+    try:
+        if os.path.isdir(path):
+            yield from _read_folder(path, reading)
+        else:
+            yield _read_file(path, reading)
+    except OSError as error:
+        raise BadInput(f"cannot read '{error.filename}': {error.strerror}", [WHERE_TRANSCRIPTS_ARE]) from None
+
+
+def _identify(path: str) -> codex.Rollout | bool:
+    """A Codex rollout, or else whether Claude Code wrote it."""
+    for line in first_lines(path, 50):
+        if isinstance(payload := line.get("payload"), dict) and "type" in line:
+            return codex.Rollout.of(path, payload if line["type"] == "session_meta" else {})
+        if "type" in line and ("sessionId" in line or "parentUuid" in line or isinstance(line.get("message"), dict)):
+            return True
+    return False
+
+
+def _transcript_files(folder: str) -> Iterator[str]:
+    for place, folders, names in os.walk(folder):
+        folders.sort()
+        yield from (f"{place}/{name}" for name in sorted(names) if name.endswith(".jsonl"))
+
+
+def _read_file(path: str, reading: Reading) -> Conversation:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise BadInput(f"'{path}' is not a plain file", ["Save the transcript to a file, and name that."])
+    found = _identify(path)
+    if not found:
+        problem = "is not a Claude Code or Codex transcript" if os.path.getsize(path) else "is empty"
+        raise BadInput(f"'{path}' {problem}", [WHERE_TRANSCRIPTS_ARE])
+    if found is True:
+        return claude.read_session(path, reading)
+    relatives = [found, *_rollouts(file for file in _possible_children(path) if reading.has(file))]
+    return codex.read_thread(found, codex.by_parent(relatives), reading)
+
+
+def _possible_children(path: str) -> Iterator[str]:
+    """Codex files a child under the day on which it started, which may be later than its parent's."""
+    day = os.path.dirname(path)
+    if not _CODEX_DAY.search(day):
+        return (f"{day}/{name}" for name in sorted(os.listdir(day)) if name.endswith(".jsonl"))
+    return (file for file in _transcript_files(_CODEX_DAY.sub("", day)) if file >= day)
+
+
+def _rollouts(files: Iterable[str]) -> Iterator[codex.Rollout]:
+    for file in files:
+        if os.access(file, os.R_OK) and isinstance(found := _identify(file), codex.Rollout) and found.parent:
+            yield found
+
+
+def _read_folder(folder: str, reading: Reading) -> Iterator[Conversation]:
+    sessions, rollouts = _sort_out(folder, reading)
+    if not sessions and not rollouts:
+        raise BadInput(f"no Claude Code or Codex transcript in '{folder}'", [WHERE_TRANSCRIPTS_ARE])
+    for path in sessions:
+        yield claude.read_session(path, reading)
+    families = codex.by_parent(rollouts)
+    for root in families[None]:
+        if root.parent:
+            reading.warnings.append(f"{root.path}: its parent's file is missing, so this child agent stands alone")
+        yield codex.read_thread(root, families, reading)
+
+
+def _sort_out(folder: str, reading: Reading) -> tuple[list[str], list[codex.Rollout]]:
+    sessions: dict[str, None] = {}
+    rollouts: dict[str, codex.Rollout] = {}
+    for file in _transcript_files(folder):
+        session, below, name = file.rpartition(f"/{claude.CHILDREN_FOLDER}/")
+        if below and os.path.basename(name).startswith("agent-"):
+            sessions[f"{session}.jsonl"] = None
+        elif not (os.path.isfile(file) and os.access(file, os.R_OK)):
+            reading.warnings.append(f"{file} cannot be read, so it is left out")
+        elif isinstance(found := _identify(file), codex.Rollout):
+            twin = rollouts.setdefault(found.id, found)
+            if os.path.getsize(file) > os.path.getsize(twin.path):  # of two copies, the later is the longer
+                rollouts[found.id] = found
+        elif found:
+            sessions[file] = None
+        else:
+            reading.warnings.append(f"{file} is not a Claude Code or Codex transcript, so it is left out")
+    # Where a copy does not name its origin, the older file owns the calls that two files share.
+    oldest_first = sorted(sessions, key=lambda path: os.path.getmtime(path) if os.path.exists(path) else 0)
+    return oldest_first, list(rollouts.values())
