@@ -1,11 +1,13 @@
-"""Reads an agent's answer."""
+"""Reads an agent's answer, and fits its schema to what providers take."""
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 MAX_ANSWER_BYTES = 4 << 20
 _MAX_DEPTH = 50
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 _FENCED = re.compile(r"```(?:json)?\s*\n(.*)\n\s*```", re.DOTALL)
 
 
@@ -35,3 +37,34 @@ def _without_nulls(value: Any, depth: int) -> Any:
     if isinstance(value, list):
         return [_without_nulls(item, depth + 1) for item in value]
     return value
+
+
+def plain_schema(schema: Mapping[str, object]) -> dict[str, Any]:
+    """As a tool's input schema: an object, with no dialect named."""
+    return {"type": "object"} | {key: value for key, value in schema.items() if key not in ("$schema", "$id")}
+
+
+def strict_schema(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """For OpenAI's strict mode, where objects are closed, every field is required and few keywords are allowed."""
+    strict = {key: schema[key] for key in ("type", "description", "enum", "$ref") if key in schema}
+    if "$ref" in strict:
+        strict = {"$ref": strict["$ref"]}
+    if "const" in schema:
+        strict["enum"] = [schema["const"]]
+    if "enum" in strict and "type" not in strict:
+        types = sorted({_JSON_TYPES[type(value)] for value in strict["enum"]})
+        strict["type"] = types[0] if len(types) == 1 else types
+    if "items" in schema:
+        strict["items"] = strict_schema(schema["items"])
+    if "$defs" in schema:
+        strict["$defs"] = {name: strict_schema(part) for name, part in schema["$defs"].items()}
+    if "properties" in schema or schema.get("type") == "object":
+        fields = {name: strict_schema(part) for name, part in schema.get("properties", {}).items()}
+        for name in fields.keys() - set(schema.get("required", ())):
+            fields[name] = {"anyOf": [fields[name], {"type": "null"}]}
+        return (
+            {"type": "object"} | strict | {"properties": fields, "required": [*fields], "additionalProperties": False}
+        )
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        strict["anyOf"] = [strict_schema(choice) for choice in choices]
+    return strict

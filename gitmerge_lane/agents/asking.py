@@ -1,15 +1,17 @@
 """The one way to put a request to an agent."""
 
+import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from gitmerge_lane.agents.providers import missing_credential
 from gitmerge_lane.agents.record import record_digest
 from gitmerge_lane.agents.request import Reply, Request, Usage
 from gitmerge_lane.agents.session import Said, Session
-from gitmerge_lane.config.settings import Agent
+from gitmerge_lane.config.settings import PROGRAM_NAMES, Agent
 from gitmerge_lane.errors import Broken
 from gitmerge_lane.sandbox.box import Sandbox
 
@@ -17,7 +19,7 @@ _LAST_WORDS_LENGTH = 4000
 
 
 def ask(agent: Agent, request: Request, sandbox: Sandbox, on_usage: Callable[[Usage], None] | None = None) -> Reply:
-    """`on_usage` gets the running total after each model call, possibly on another thread."""
+    """`on_usage` gets each model call's usage as it ends, possibly on another thread."""
     try:
         with tempfile.TemporaryDirectory(prefix="lane-", ignore_cleanup_errors=True) as scratch:
             return _hold(Session(agent, request, sandbox, Path(scratch).resolve(), on_usage))
@@ -42,7 +44,19 @@ def _hold(session: Session) -> Reply:
 
 
 def find_agent() -> Agent | None:
-    return None
+    """The first agent program on PATH that has a credential."""
+    return next((agent for agent in _installed() if missing_credential(agent) is None), None)
+
+
+def why_no_agent() -> list[str]:
+    """Hints for when `find_agent` finds none."""
+    errors = filter(None, map(missing_credential, _installed()))
+    hints = [" ".join([f"{error.message[0].upper()}{error.message[1:]}.", *error.hints]) for error in errors]
+    return hints or [f"None of {', '.join(PROGRAM_NAMES.values())} is on PATH, and your settings name no resolver."]
+
+
+def _installed() -> list[Agent]:
+    return [Agent(kind, kind) for kind, program in PROGRAM_NAMES.items() if shutil.which(program)]
 
 
 def same_agent(a: Agent, b: Agent) -> bool:

@@ -11,6 +11,7 @@ from gitmerge_lane.files import append_line, write_atomically, write_json
 from gitmerge_lane.secrets import mask
 
 _SHORTEST_SECRET = 8
+_MAX_OUTPUT_BYTES = 1 << 20
 
 
 class Recorder:
@@ -38,7 +39,12 @@ class Recorder:
     def add_call(self, call: Call) -> None:
         append_line(self._folder / CALLS_FILE, json.dumps(asdict(call)))
 
+    def add_line(self, name: str, line: str) -> None:
+        append_line(self._folder / TRANSCRIPT_FOLDER / name, self._mask_line(line))
+
     def keep_text(self, name: str, content: bytes) -> None:
+        if len(content) > _MAX_OUTPUT_BYTES:
+            content = b"[earlier output left out]\n" + content[-_MAX_OUTPUT_BYTES:].partition(b"\n")[2]
         if content:
             self._keep(name, self.mask(content.decode(errors="replace")))
 

@@ -43,6 +43,7 @@ class Session:
         self.usage = Usage()
         self.model = agent.model
         self.stopped = threading.Event()
+        self._reported_model: str | None = None
         self._sandbox = sandbox
         self._on_usage = on_usage
         self._deadline = time.monotonic() + agent.timeout
@@ -64,15 +65,19 @@ class Session:
     def seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0.001)
 
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() >= self._deadline
+
     def count(self, call: Call) -> None:
         """From any thread. Passing the token cap stops the conversation."""
         with self._lock:
             self.usage += call.usage
-            self.model = self.model or call.model
+            self.model = self._reported_model = self._reported_model or call.model or self.model
             try:
                 self.recorder.add_call(call)
                 if self._on_usage:
-                    self._on_usage(self.usage)
+                    self._on_usage(call.usage)
             except Exception as error:
                 self.stop(error)
             if self.usage.tokens > self.agent.max_tokens:
@@ -115,13 +120,13 @@ class Session:
         clone = self.request.clone
         writable = [self.out]
         readable = [self.given, *read, *self.request.read, *(Path(path).expanduser() for path in self.agent.read)]
-        if clone:
-            readable += clone.read
-            (writable if self.request.role == "resolver" else readable).append(clone.path)
-        variables = {**(clone.env if clone else {}), **self.agent.env, "LANE_TASK": str(self.task_file), **(env or {})}
+        if clone and self.request.role == "resolver":
+            writable.append(clone.path)
+        variables = {**self.agent.env, "LANE_TASK": str(self.task_file), **(env or {})}
         job = Job(
             command=command,
             cwd=cwd or (clone.path if clone else self.out),
+            clone=clone,
             write=writable,
             read=readable,
             env=variables,
@@ -134,13 +139,19 @@ class Session:
         )
         return self._sandbox.run(job)
 
-    def check_ending(self, done: Finished) -> None:
-        """Raise unless the agent's program ended by itself."""
+    def finish(self, done: Finished, *, keep_stdout: bool = False) -> None:
+        """Keep what the agent's program printed, and raise unless it ended by itself."""
+        self.recorder.keep_text("stdout.txt", done.stdout if keep_stdout else b"")
+        self.recorder.keep_text("stderr.txt", done.stderr)
         self.check()
         if done.ending == "timeout":
             raise self.timed_out()
         if done.ending == "flooded":
             raise self.error("was stopped because it flooded its output", self.where_to_look())
+
+    def crashed(self, done: Finished, words: str = "") -> Broken:
+        cause = words or (done.stderr or done.stdout).decode(errors="replace")
+        return self.error(f"failed with exit status {done.exit_code}", self.where_to_look(), cause=cause)
 
     def where_to_look(self) -> str:
         return f"Its conversation is in {self.request.record}"

@@ -9,6 +9,17 @@ from gitmerge_lane.errors import BadInput
 from gitmerge_lane.files import user_config_dir
 from gitmerge_lane.git.repo import Repo
 
+PROGRAM_NAMES = {"claude": "claude", "codex": "codex", "kiro": "kiro-cli"}
+_PROVIDERS = {"claude": ["anthropic"], "codex": ["openai"], "command": ["anthropic", "openai", "openai-compatible"]}
+_NEEDED_KEY = {"command": "command", "api": "model"}
+_USELESS_KEYS = {
+    "command": ["max_output", "region", "retries"],
+    "claude": ["max_output", "region"],
+    "codex": ["max_output", "region"],
+    "kiro": ["max_output", "region", "retries", "provider", "base_url", "max_tokens"],
+    "api": ["command", "args", "hosts"],
+}
+
 
 @dataclass(frozen=True)
 class Agent:
@@ -27,6 +38,7 @@ class Agent:
     key_env: str | None = None
     region: str | None = None
     env: dict[str, str] = field(default_factory=dict)
+    hosts: list[str] = field(default_factory=list)
     network: bool = False
 
 
@@ -36,6 +48,7 @@ class Grant:
 
     setup: str | None = None
     network: bool = False
+    domains: list[str] = field(default_factory=list)
     sockets: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     read: list[str] = field(default_factory=list)
@@ -59,6 +72,7 @@ class Settings:
     attempts: int = 3
     group_size: int = 20
     notify: list[str] = field(default_factory=list)
+    sandbox: list[str] = field(default_factory=list)
     signing_key: str | None = None
     keep_days: float = 30
     files: dict[str, str] = field(default_factory=dict)
@@ -73,11 +87,32 @@ def settings_files(repo: Repo | None) -> list[Path]:
     return [user_config_dir() / "config.toml", *([repo.lane_dir / "config.toml"] if repo else [])]
 
 
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        document = parse_toml(path.read_bytes(), str(path), "settings")
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}", ["Make it a readable file, or remove it."]) from None
+    for name, table in document.get("agents", {}).items():
+        _check_agent(table, f"{path}: [agents.{name}]")
+    return document
+
+
+def _check_agent(table: dict[str, Any], where: str) -> None:
+    kind = table["kind"]
+    if (needed := _NEEDED_KEY.get(kind)) and needed not in table:
+        raise BadInput(f"{where} has no '{needed}'", [f"An agent of kind '{kind}' needs one."])
+    if useless := next((key for key in _USELESS_KEYS[kind] if key in table), None):
+        raise BadInput(f"{where} has '{useless}', which kind '{kind}' cannot honour", ["Remove that key."])
+    if "provider" in table and table["provider"] not in _PROVIDERS.get(kind, [table["provider"]]):
+        choices = f"Kind '{kind}' takes {' or '.join(_PROVIDERS[kind])}; kind 'api' takes any provider."
+        raise BadInput(f"{where} cannot use the provider '{table['provider']}'", [choices])
+
+
 def load_settings(repo: Repo | None) -> Settings:
     present = [path for path in settings_files(repo) if path.exists()]
     merged: dict[str, Any] = {}
     for path in present:
-        for key, value in parse_toml(path.read_bytes(), str(path), "settings").items():
+        for key, value in _read(path).items():
             merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
     merged.pop("version", None)
     merged["agents"] = {name: Agent(name, **table) for name, table in merged.get("agents", {}).items()}

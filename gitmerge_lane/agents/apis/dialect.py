@@ -1,0 +1,58 @@
+"""What the tool loop needs from a model API."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from gitmerge_lane.agents.providers import Credential
+from gitmerge_lane.agents.tools import ToolResult
+from gitmerge_lane.agents.troubles import Trouble
+
+NO_KEY = "none"  # the SDKs insist on a key, even for a server that takes none
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    input: object
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One whole reply."""
+
+    id: str | None
+    text: str
+    tool_calls: list[ToolCall]
+    history: list[Any]  # what the API wants back in later requests
+    overlong: bool  # it hit the output limit, so its last tool call may be cut
+
+
+class Interrupted(Exception):
+    def __init__(self, status: int | None, text: str) -> None:
+        self.trouble = Trouble(status, text)
+
+
+class Dialect(Protocol):
+    host: str
+    credential: Credential | None
+
+    def add_user(self, text: str) -> None: ...
+
+    def add_turn(self, turn: Turn) -> None: ...
+
+    def add_results(self, results: Mapping[str, ToolResult]) -> None: ...
+
+    async def next_turn(self) -> Turn:
+        """Counts the call's usage, however it ends. Raises `Interrupted`."""
+
+    async def close(self) -> None: ...
+
+
+def read_arguments(text: str) -> object:
+    try:
+        return json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        return text
