@@ -73,13 +73,14 @@ class Answer:
     by: str
     at: str
     to: Kind
+    questions: list[str]
     confirm: bool = False
     allow: list[str] = field(default_factory=list)
     text: str | None = None
     resolved: bool = False
     deny: bool = False
     confirmed: list[str] = field(default_factory=list)  # subjects of the faults that it settled
-    delivered: bool = False  # its text has reached the resolver
+    delivered: bool = True  # False until the resolver has heard what it needs to
 
 
 @dataclass
@@ -118,6 +119,7 @@ class CheckRun:
     output: str = ""
     seconds: float = 0
     granted: dict[str, Any] = field(default_factory=dict)
+    started: bool = True
     fails_on_target: bool = False
 
 
@@ -131,13 +133,13 @@ class Run:
     target_name: str
     task: Literal["merge", "undo", "operation"] = "merge"
     operation: dict[str, Any] | None = None  # a stopped operation as it was found
+    revert: dict[str, Any] | None = None  # for an undo: the range `before`..`after`, its `source`, and `how`
     land: bool = True
     state: State = "running"
     step: str = ""
     message: str | None = None  # why it is in this state
     hints: list[str] = field(default_factory=list)
     updated: str = ""
-    pid: int | None = None
     scratch: str | None = None
     old: str | None = None
     merged: str | None = None  # git's own tree, with its markers
@@ -147,9 +149,11 @@ class Run:
     resolutions: dict[str, Resolution] = field(default_factory=dict)
     findings: list[dict[str, Any]] = field(default_factory=list)
     checks: list[CheckRun] = field(default_factory=list)
-    rejections: dict[str, str] = field(default_factory=dict)  # digest of the resolutions -> the reviewer's reason
+    objections: dict[str, list[Fault]] = field(default_factory=dict)  # a reviewer's, by the digest of the work
     escalation: Escalation | None = None
     answers: list[Answer] = field(default_factory=list)
+    policy_change: str | None = None  # digest of a changed policy that waits for a person
+    approved_policy: str | None = None
     approver: str | None = None  # the person who said `land`
     override: str | None = None
     overridden: list[str] = field(default_factory=list)  # names of the checks that the override passes

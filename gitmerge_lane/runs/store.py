@@ -65,6 +65,7 @@ def read_run(folder: Path) -> Run:
         stored["resolutions"] = {path: parse_resolution(item) for path, item in stored["resolutions"].items()}
         stored["checks"] = [CheckRun(**item) for item in stored["checks"]]
         stored["answers"] = [Answer(**item) for item in stored["answers"]]
+        stored["objections"] = {key: [Fault(**item) for item in items] for key, items in stored["objections"].items()}
         if escalation := stored["escalation"]:
             questions = [Fault(**item) for item in escalation["questions"]]
             stored["escalation"] = Escalation(**escalation | {"questions": questions})
