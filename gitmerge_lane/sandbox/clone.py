@@ -1,0 +1,197 @@
+"""A throw-away clone for a sandboxed program, and what that program changed in it."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import pygit2
+
+from gitmerge_lane.errors import Broken
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.git.trees import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, entry_at, write_blob
+from gitmerge_lane.sandbox.checkout import checkout, object_folders
+from gitmerge_lane.sandbox.dependencies import find_dependencies
+from gitmerge_lane.sandbox.folders import read_plain_file, remove_folder, walk
+from gitmerge_lane.sandbox.ignoring import ignored_among
+from gitmerge_lane.sandbox.stores import Filled, fill
+from gitmerge_lane.text import one_line
+
+if TYPE_CHECKING:
+    from gitmerge_lane.git.merging import Conflict
+
+__all__ = ["Clone", "checkout", "make_clone", "read_plain_file"]
+
+MAX_NEW_FILES = 10_000
+MAX_CHANGED_BYTES = 256 << 20
+_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Merge Lane"), ("EMAIL", "lane@localhost"))
+}
+
+
+class Clone:
+    """A context manager that removes the folder."""
+
+    def __init__(
+        self,
+        repo: Repo,
+        path: Path,
+        tree: str,
+        parents: Sequence[str],
+        conflicts: Sequence["Conflict"],
+        filled: Filled,
+    ) -> None:
+        self.path = path
+        self.read = object_folders(repo) + filled.object_folders
+        self.missing = filled.missing
+        self._large_files = filled.large_files
+        self.env = _IDENTITY | {"GIT_EDITOR": "true"}
+        self._repo = repo
+        self._tree = tree
+        self._parents = parents
+        self._conflicts = {conflict.path: conflict for conflict in conflicts}
+        self._stamps = {name: _stamp(status) for name, status in walk(path)}
+        # A file written in the clock's last tick could be written again without its time changing.
+        (path / ".git" / "made").touch()
+        self._made = (path / ".git" / "made").stat().st_ctime_ns
+        self.dependencies = find_dependencies(repo.work_tree, path, self._stamps) if repo.work_tree else {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        remove_folder(self.path)
+
+    @property
+    def files(self) -> Iterable[str]:
+        """Those that were checked out."""
+        return self._stamps.keys()
+
+    def usable_dependencies(self, *, copy: bool) -> dict[Path, Path]:
+        """Make a folder for each, empty or with a copy in it. One whose place has become a link is left out."""
+        usable = {}
+        for place, folder in self.dependencies.items():
+            if os.path.realpath(place) == str(place) and os.path.isdir(place if place.exists() else place.parent):
+                place.mkdir(exist_ok=True)
+                if copy and not any(place.iterdir()):
+                    shutil.copytree(folder, place, symlinks=True, dirs_exist_ok=True)
+                usable[place] = folder
+        return usable
+
+    def touched(self) -> tuple[dict[str, os.stat_result], set[str]]:
+        """What is new or may have been written, and the checked-out files that are gone."""
+        skipped = {str(place.relative_to(self.path)) for place in self.dependencies}
+        written, gone = {}, set(self._stamps)
+        try:
+            for name, status in walk(self.path, skipped):
+                gone.discard(name)
+                if self._stamps.get(name) != _stamp(status) or status.st_ctime_ns >= self._made:
+                    written[name] = status
+        except OSError as error:
+            raise Broken(f"cannot read what was left in the clone: {error.strerror}") from None
+        return written, gone
+
+    def altered(self) -> list[str]:
+        """The checked-out files that are no longer as they were. It writes nothing to the repository."""
+        written, gone = self.touched()
+        return sorted(gone | {name for name in written.keys() & self.files if self._differs(name, written[name])})
+
+    def _differs(self, name: str, status: os.stat_result) -> bool:
+        entry = entry_at(self._repo, self._tree, name)
+        if entry is None or name in self._large_files:  # not the tree's own blob
+            return self._stamps[name] != _stamp(status)
+        if stat.S_ISLNK(status.st_mode):
+            return entry != _link(self.path / name)
+        content = read_plain_file(self.path, name, MAX_CHANGED_BYTES)
+        return content is None or entry != Entry(_mode(status), str(pygit2.hash(content)))
+
+    def changes(self) -> dict[str, Entry | None]:
+        """The files that differ from the tree, with their blobs written to the repository; None for a deleted one."""
+        written, gone = self.touched()
+        before = {name: entry_at(self._repo, self._tree, name) for name in written}
+        new = {name for name, entry in before.items() if entry is None and name not in self._conflicts}
+        discarded = ignored_among(self._repo, self._tree, self.path, new) | self._in_submodules(new)
+        kept = {name: status for name, status in written.items() if name not in discarded}
+        _check_limits(kept, len(new - discarded))
+        changes: dict[str, Entry | None] = dict.fromkeys(gone)
+        for name, status in kept.items():
+            entry = self._entry(name, status)
+            if entry and entry != before[name]:
+                changes[name] = entry
+        return dict(sorted(changes.items()))
+
+    def _entry(self, name: str, status: os.stat_result) -> Entry | None:
+        """None for what is not taken: a special file, or a link that no side of the merge has there."""
+        if stat.S_ISLNK(status.st_mode):
+            link = _link(self.path / name)
+            known = [entry_at(self._repo, parent, name) for parent in self._parents]
+            if conflict := self._conflicts.get(name):
+                known += [conflict.base, conflict.ours, conflict.theirs]
+            return link if link in known else None
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        if not status.st_mode & stat.S_IRUSR:
+            (self.path / name).chmod(stat.S_IMODE(status.st_mode) | stat.S_IRUSR)
+        content = read_plain_file(self.path, name, MAX_CHANGED_BYTES)
+        if content is None:
+            raise Broken(f"cannot read '{one_line(name)}' in the clone")
+        return Entry(_mode(status), write_blob(self._repo, content))
+
+    def _in_submodules(self, names: set[str]) -> set[str]:
+        folders = {str(parent) for folder in set(map(os.path.dirname, names)) for parent in Path(folder, "x").parents}
+        entries = {folder: entry_at(self._repo, self._tree, folder) for folder in folders - {"."}}
+        submodules = tuple(f"{folder}/" for folder, entry in entries.items() if entry and entry.mode == SUBMODULE)
+        return {name for name in names if name.startswith(submodules)}
+
+
+def _link(path: Path) -> Entry:
+    return Entry(SYMLINK, str(pygit2.hash(os.fsencode(os.readlink(path)))))
+
+
+def _mode(status: os.stat_result) -> int:
+    return EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
+
+
+def _stamp(status: os.stat_result) -> int:
+    """A program can set neither of these, so any write shows, as does a folder that was swapped for another."""
+    return status.st_ctime_ns << 64 | status.st_ino
+
+
+def _check_limits(files: Mapping[str, os.stat_result], new: int) -> None:
+    hint = "Build products belong in .gitignore."
+    if new > MAX_NEW_FILES:
+        raise Broken(f"{new:,} new files were left in the clone; the limit is {MAX_NEW_FILES:,}", [hint])
+    changed = sum(status.st_size for status in files.values())
+    if changed > MAX_CHANGED_BYTES:
+        raise Broken(f"{changed >> 20:,} MiB were written in the clone; the limit is {MAX_CHANGED_BYTES >> 20}", [hint])
+
+
+def make_clone(
+    repo: Repo,
+    folder: Path,
+    *,
+    tree: str,
+    head: str,
+    merge_head: str | None = None,
+    conflicts: Sequence["Conflict"] = (),
+    refs: Mapping[str, str] = {},
+    include: Iterable[str] = (),
+    complete: bool = False,
+) -> Clone:
+    """`folder` is new or empty. `complete` fills in submodules and LFS files. The other arguments are those of `checkout`."""
+    folder = folder.resolve()
+    if folder.exists() and any(folder.iterdir()):
+        raise Broken(f"cannot make a clone in '{folder}': it is not empty")
+    try:
+        checkout(
+            repo, folder, tree=tree, head=head, merge_head=merge_head, conflicts=conflicts, refs=refs, include=include
+        )
+        filled = fill(repo, folder, tree) if complete else Filled()
+        return Clone(repo, folder, tree, [head, merge_head] if merge_head else [head], conflicts, filled)
+    except BaseException:
+        remove_folder(folder)
+        raise

@@ -1,0 +1,56 @@
+"""Reads and removes folders that a sandboxed program has had its way with."""
+
+import os
+import stat
+import subprocess
+from collections.abc import Container, Iterator
+from contextlib import ExitStack
+from pathlib import Path, PurePosixPath
+
+
+def read_plain_file(folder: Path, name: str, limit: int) -> bytes | None:
+    """None unless it is a regular file of at most `limit` bytes, reached from `folder` through no link."""
+    parts = PurePosixPath(name).parts
+    if not parts or parts[0].startswith("/") or ".." in parts:
+        return None
+    with ExitStack() as opened:
+        try:
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            opened.callback(os.close, descriptor)
+            for part in parts:
+                descriptor = os.open(part, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=descriptor)
+                opened.callback(os.close, descriptor)
+        except (OSError, ValueError):
+            return None
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > limit:
+            return None
+        with open(descriptor, "rb", closefd=False) as stream:
+            return stream.read(status.st_size)
+
+
+def walk(folder: Path, skipped: Container[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
+    """Everything but folders, by relative name. It enters no link and no `.git`."""
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        current = f"{folder}/{prefix}"
+        if not os.access(current, os.R_OK | os.X_OK):
+            os.chmod(current, 0o700)
+        with os.scandir(current) as entries:
+            for entry in entries:
+                name = prefix + entry.name
+                if entry.name.lower() == ".git" or name in skipped:
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(name + "/")
+                else:
+                    yield name, entry.stat(follow_symlinks=False)
+
+
+def remove_folder(folder: Path) -> None:
+    """With `rm`, which unlike `shutil.rmtree` copes with any depth."""
+    remove = ["rm", "-rf", "--", str(folder)]
+    if subprocess.run(remove, capture_output=True).returncode:
+        subprocess.run(["chmod", "-R", "u+rwX", str(folder)], capture_output=True)
+        subprocess.run(remove, capture_output=True)
