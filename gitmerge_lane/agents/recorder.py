@@ -8,7 +8,7 @@ from gitmerge_lane.agents.record import CALLS_FILE, CONVERSATION_FILE, TRANSCRIP
 from gitmerge_lane.agents.request import Request
 from gitmerge_lane.config.settings import Agent
 from gitmerge_lane.files import append_line, write_atomically, write_json
-from gitmerge_lane.secrets import mask
+from gitmerge_lane.secrets import MASK, mask
 
 _SHORTEST_SECRET = 8
 _MAX_OUTPUT_BYTES = 1 << 20
@@ -61,7 +61,7 @@ class Recorder:
         if len(text) < _SHORTEST_SECRET:
             return text
         for credential in self._credentials:
-            text = text.replace(credential, "[masked]")
+            text = text.replace(credential, MASK)
         if text not in self._masked:
             self._masked[text] = mask(text)
         return self._masked[text]
@@ -79,7 +79,8 @@ class Recorder:
 
     def _mask_json(self, value: Any) -> Any:
         if isinstance(value, str):
-            return self.mask(value)
+            # Codex keeps tool calls and results as JSON inside a string, where escapes would hide a secret.
+            return self.mask(self._mask_line(value) if value.startswith("{") else value)
         if isinstance(value, dict):
             return {self._mask_json(key): self._mask_json(item) for key, item in value.items()}
         if isinstance(value, list | tuple):

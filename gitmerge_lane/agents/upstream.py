@@ -12,6 +12,7 @@ from gitmerge_lane.agents.meter import Meter
 from gitmerge_lane.agents.providers import Provider
 from gitmerge_lane.agents.session import Session
 from gitmerge_lane.agents.troubles import Trouble
+from gitmerge_lane.secrets import MASK
 
 # What the program asks for, and where that is under the provider's address.
 _ROUTES = {
@@ -129,7 +130,7 @@ class Upstream:
     def _failed(self, response: httpx2.Response) -> list[bytes]:
         text = _whole(response).decode(errors="replace")
         if credential := self.provider.credential:
-            text = text.replace(credential.secret, "[masked]")
+            text = text.replace(credential.secret, MASK)
         self.trouble = Trouble(response.status_code, text)
         if response.status_code == 401:  # the program would go on retrying a key that it does not hold
             self._session.stop(self.trouble.explain(self._session, self.provider.host, credential))
