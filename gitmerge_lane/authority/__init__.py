@@ -1,0 +1,1 @@
+"""The one writer of target refs, and the ways to reach it."""

@@ -1,0 +1,74 @@
+"""The fair queue for a target on one machine.
+
+A run's ticket is a file that it keeps locked, so the system itself gives up the place of a run that dies.
+"""
+
+import fcntl
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from gitmerge_lane.git.repo import Repo
+
+
+def queue_name(target: str) -> str:
+    return hashlib.sha256(target.encode(errors="surrogateescape")).hexdigest()[:16]
+
+
+def is_held(path: Path) -> bool:
+    try:
+        with path.open("rb") as stream:
+            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+def _tickets(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[0-9]*"))
+
+
+@contextmanager
+def _ticket(repo: Repo, target: str, run_id: str) -> Iterator[Path]:
+    folder = repo.lane_dir / "queue" / queue_name(target)
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        with (folder / "lock").open("a") as counter:
+            fcntl.flock(counter, fcntl.LOCK_EX)
+            earlier = _tickets(folder)
+            ticket = folder / f"{max(time.time_ns(), int(earlier[-1].name) + 1 if earlier else 0):020}"
+            for abandoned in earlier:
+                if not is_held(abandoned):
+                    abandoned.unlink(missing_ok=True)
+            stream = stack.enter_context(ticket.open("xb", buffering=0))
+            stack.callback(ticket.unlink, missing_ok=True)
+            stream.write(json.dumps({"version": 1, "target": target, "run": run_id}).encode())
+            fcntl.flock(stream, fcntl.LOCK_EX)
+        yield ticket
+
+
+@contextmanager
+def local_turn(repo: Repo, target: str, run_id: str, waiting: Callable[[int], None]) -> Iterator[None]:
+    with _ticket(repo, target, run_id) as ticket:
+        ahead = [other for other in _tickets(ticket.parent) if other < ticket]
+        while ahead := [other for other in ahead if is_held(other)]:
+            waiting(len(ahead))
+            time.sleep(min(0.02 * len(ahead) ** 2, 0.5))  # only the front of the queue needs to be quick
+        yield
+
+
+def queued_runs(repo: Repo) -> dict[str, list[str]]:
+    """Run ids by target name. The first one has the turn."""
+    queues: dict[str, list[str]] = {}
+    for path in sorted((repo.lane_dir / "queue").glob("*/[0-9]*")):
+        try:
+            if is_held(path) and (ticket := json.loads(path.read_bytes()))["version"] == 1:
+                queues.setdefault(ticket["target"], []).append(ticket["run"])
+        except FileNotFoundError:
+            continue
+    return queues

@@ -1,0 +1,1 @@
+"""Signed descriptors of landings: making, storing and verifying them."""
