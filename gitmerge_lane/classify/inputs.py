@@ -85,7 +85,9 @@ class Inputs:
         if conflict and len(self.parents) == 2 and conflict.kind not in ("rename/rename", "directory-rename"):
             return Versions(conflict.base, (conflict.ours, conflict.theirs))
         if conflict and conflict.kind == "directory-rename":
-            path = next((old for old in conflict.related if any(entry_at(self.repo, p, old) for p in self.parents)), path)
+            path = next(
+                (old for old in conflict.related if any(entry_at(self.repo, p, old) for p in self.parents)), path
+            )
         in_parents = tuple(entry_at(self.repo, parent, self.path_in(parent, path)) for parent in self.parents)
         return Versions(entry_at(self.repo, self.base, self.base_path(path)), in_parents)
 

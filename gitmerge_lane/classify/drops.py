@@ -1,0 +1,95 @@
+"""Deliberate drops: `Lane-Drop` trailers and path rules, which leave a finding reported but no alarm."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from gitmerge_lane.classify.verdict import Finding
+from gitmerge_lane.config.policy import Policy
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.secrets import mask
+from gitmerge_lane.text import one_line, short
+
+TRAILER = "Lane-Drop"
+_DROPS = ("dropped", "vanished-test", "side-taken")
+_NAMED_MERGE = re.compile(r"([0-9a-f]{7,40})[: ]\s*(.+)")
+_PLAIN_PATH = re.compile(r"(?![0-9a-f]{7,40}$)[\w./+@=-]+")
+
+
+@dataclass(frozen=True)
+class Drop:
+    carrier: str  # the commit that has the trailer
+    merge: str  # the merge that it speaks of: the carrier, or an ancestor
+    text: str  # the path and the reason
+
+    def covers(self, finding: Finding, paths: Iterable[str]) -> bool:
+        """`paths` are those of all the merge's findings. A named merge with none of them is taken in whole."""
+        if self.merge == self.carrier:
+            return finding.kind in _DROPS and self._names(finding.path)
+        return self._names(finding.path) or not (self._starts_with_a_path() or any(map(self._names, paths)))
+
+    def _names(self, path: str) -> bool:
+        if self.text.startswith('"'):
+            try:
+                name, end = json.JSONDecoder().raw_decode(self.text)
+            except ValueError:
+                return False
+            return name == path and bool(self.text[end:].strip())
+        word, _, reason = self.text.partition(" ")
+        inside = path.startswith(word.rstrip("/") + "/")
+        return bool(reason) and (self.text.startswith(path + " ") or inside or fnmatchcase(path, word))
+
+    def _starts_with_a_path(self) -> bool:
+        return bool(re.match(r'"|\S*(/|\.\w)', self.text))
+
+
+def drop_trailer(path: str, reason: str, merge: str | None = None) -> str:
+    """The trailer's line for exactly this path. With `merge`, it speaks of that ancestor."""
+    name = path if _PLAIN_PATH.fullmatch(path) else json.dumps(path)
+    return f"{TRAILER}: {merge + ' ' if merge else ''}{name} {one_line(reason).strip() or 'confirmed'}"
+
+
+def recorded_drops(repo: Repo, revisions: Sequence[str], counts: Callable[[str], bool] | None = None) -> list[Drop]:
+    """The trailers in the commits that `git rev-list` gives. `counts` says whether a commit's are to be believed."""
+    only_ours = (f"--grep=^{TRAILER} *:", "--regexp-ignore-case")
+    layout = f"--format=%x00%H%n%(trailers:key={TRAILER},valueonly,unfold)"
+    listing = repo.text("rev-list", "--no-commit-header", *only_ours, layout, *revisions, "--")
+    drops = []
+    for record in listing.split("\0")[1:]:
+        carrier, *values = filter(None, record.split("\n"))
+        if values and (counts is None or counts(carrier)):
+            drops += [_read(repo, carrier, value) for value in values]
+    return drops
+
+
+def _read(repo: Repo, carrier: str, value: str) -> Drop:
+    named = _NAMED_MERGE.fullmatch(value)
+    if named and (merge := repo.resolve(named[1])) and merge.startswith(named[1]) and repo.is_ancestor(merge, carrier):
+        return Drop(carrier, merge, named[2])
+    return Drop(carrier, carrier, value)
+
+
+def excuse(findings: Sequence[Finding], drops: Sequence[Drop], policy: Policy) -> tuple[Finding, ...]:
+    paths = [finding.path for finding in findings]
+
+    def reason(finding: Finding) -> str | None:
+        if drop := next((drop for drop in drops if drop.covers(finding, paths)), None):
+            return f"{TRAILER} in {short(drop.carrier)}: {mask(drop.text)}"
+        return excusing_rule(finding, policy)
+
+    return tuple(
+        replace(finding, alarm=False, excuse=why) if finding.alarm and (why := reason(finding)) else finding
+        for finding in findings
+    )
+
+
+def excusing_rule(finding: Finding, policy: Policy) -> str | None:
+    """A rule that takes one side excuses the loss of the other's work only. With `match` it settles only conflicts."""
+    rule = policy.rule_for(finding.path) if finding.kind in _DROPS else None
+    if rule is None or rule.rule == "person" or rule.match is not None:
+        return None
+    if rule.rule == "regenerate" or finding.side not in (rule.rule, None):
+        return f"the path rule '{rule.rule}' for {rule.glob}"
+    return None

@@ -1,0 +1,67 @@
+"""A finding as a detector makes it: with what was lost, to trace its author, and the way to put it back."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+
+from gitmerge_lane.classify.lines import Lines
+from gitmerge_lane.classify.verdict import ALARMS, Finding
+from gitmerge_lane.git.trees import Entry
+from gitmerge_lane.secrets import mask
+
+_DIFF_LINES = 40
+_DIFF_WIDTH = 200
+_MASKED_BYTES = 4000  # of each line: far enough past the width that no secret is cut before it is seen
+
+
+@dataclass(frozen=True)
+class Splice:
+    """Lines to put in place of a span of the result."""
+
+    span: range
+    lines: Lines
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    kind: str
+    path: str
+    detail: str
+    place: range | None = None  # in the result's lines
+    side: str | None = None
+    missing: Lines = ()  # lines that should be there and are not
+    unwanted: Lines = ()  # lines that are there and should not be
+    loser: int | None = None  # index of the parent whose change this was
+    source_path: str | None = None  # the file's name in git's own merge
+    splices: tuple[Splice, ...] = ()
+    entries: Mapping[str, Entry | None] = field(default_factory=dict)  # whole files to put back, or to remove
+
+    def finding(self) -> Finding:
+        return Finding(
+            kind=self.kind,
+            path=self.path,
+            detail=mask(self.detail),
+            alarm=self.kind in ALARMS,
+            line=None if self.place is None else self.place.start + 1,
+            end_line=None if self.place is None else max(self.place.start + 1, self.place.stop),
+            side=self.side,
+            diff="\n".join([*_excerpt("-", self.missing), *_excerpt("+", self.unwanted)]),
+        )
+
+
+def spanning(spans: Iterable[range]) -> range | None:
+    listed = list(spans)
+    return range(min(span.start for span in listed), max(span.stop for span in listed)) if listed else None
+
+
+def _excerpt(sign: str, lines: Lines) -> list[str]:
+    if not lines:
+        return []
+    text = "\n".join(line[:_MASKED_BYTES].rstrip(b"\r\n").decode(errors="replace") for line in islice(lines, 200))
+    shown = [sign + line[:_DIFF_WIDTH] for line in mask(text).split("\n")[:_DIFF_LINES]]
+    return shown + [f"{sign}... and {len(lines) - _DIFF_LINES:,} more"] * (len(lines) > _DIFF_LINES)
+
+
+def quoted(name: bytes) -> str:
+    return f"'{os.fsdecode(name[:_DIFF_WIDTH])}'"

@@ -1,0 +1,103 @@
+"""The verdict on one merge: a tree that is about to be committed, or a commit."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gitmerge_lane.classify.drops import Drop, excuse, recorded_drops
+from gitmerge_lane.classify.evidence import Evidence
+from gitmerge_lane.classify.examining import examine
+from gitmerge_lane.classify.inputs import Inputs
+from gitmerge_lane.classify.origins import trace
+from gitmerge_lane.classify.verdict import NOT_A_MERGE, Verdict
+from gitmerge_lane.config.policy import Policy, governing_policy
+from gitmerge_lane.errors import BadInput
+from gitmerge_lane.git.merging import Merge, scratch_objects
+from gitmerge_lane.git.partial import fetch_changed_blobs, is_partial
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.git.trees import MissingObject, read_commit
+from gitmerge_lane.text import short
+
+
+def classify_tree(repo: Repo, stock: Merge, tree: str) -> Verdict:
+    """Judge `tree` as the result of `stock`, which `repo` must hold. No path rule or trailer is applied."""
+    merge_class, evidence = _examine(Inputs.of(repo, stock), tree)
+    return Verdict(merge_class, tuple(each.finding() for each in evidence))
+
+
+def classify_commit(
+    repo: Repo, commit: str, *, honour_trailers: bool = True, drops: Sequence[Drop] = (), policy: Policy | None = None
+) -> Verdict:
+    """Judge a commit by its id, writing nothing to the repository.
+
+    `honour_trailers` is about its own trailers; `drops` are those of later commits, from `recorded_drops`.
+    Path rules come from `policy`, or else from the policy that governs its first parent.
+    """
+    if len(parents_of(repo, commit)) < 2:
+        return Verdict(NOT_A_MERGE)
+    with scratch_objects(repo) as scratch:
+        inputs, merge_class, evidence = examine_commit(scratch, commit)
+        verdict = explain(inputs, commit, merge_class, evidence)
+        if honour_trailers and verdict.alarms:
+            drops = [*drops, *recorded_drops(repo, ["--no-walk", commit])]
+        return apply_excuses(scratch, commit, verdict, drops, policy)
+
+
+def parents_of(repo: Repo, commit: str) -> list[str]:
+    return [str(parent) for parent in read_commit(repo, commit).parent_ids]
+
+
+def examine_commit(scratch: Repo, commit: str) -> tuple[Inputs, str, list[Evidence]]:
+    parents = parents_of(scratch, commit)
+    if scratch.is_shallow() and not all(parent in scratch.objects for parent in parents):
+        raise BadInput(
+            f"this clone is too shallow to hold the parents of {short(commit)}",
+            ["To fetch the rest of the history, run: git fetch --unshallow"],
+        )
+    inputs = Inputs.replay(scratch, parents)
+    return inputs, *_examine(inputs, commit)
+
+
+def explain(inputs: Inputs, commit: str, merge_class: str, evidence: Sequence[Evidence]) -> Verdict:
+    """Add to each finding whose change was lost, and the command that restores it."""
+    findings = (
+        replace(each.finding(), origin=origin, restore=_restore_command(commit, each))
+        for each, origin in zip(evidence, trace(inputs, evidence), strict=True)
+    )
+    return Verdict(merge_class, tuple(findings))
+
+
+def apply_excuses(repo: Repo, commit: str, verdict: Verdict, drops: Sequence[Drop], policy: Policy | None) -> Verdict:
+    if not verdict.alarms:
+        return verdict
+    try:
+        policy = policy or governing_policy(repo, parents_of(repo, commit)[0])
+    except BadInput:
+        policy = Policy()  # a broken policy excuses nothing
+    return replace(verdict, findings=excuse(verdict.findings, [d for d in drops if d.merge == commit], policy))
+
+
+def _examine(inputs: Inputs, tree: str) -> tuple[str, list[Evidence]]:
+    try:
+        return examine(inputs, tree)
+    except MissingObject:
+        if not is_partial(inputs.repo):
+            raise
+    pairs = [(other, parent) for parent in inputs.parents for other in (*inputs.bases, tree)]
+    fetch_changed_blobs(inputs.repo, pairs)
+    return examine(inputs, tree)
+
+
+def _restore_command(commit: str, evidence: Evidence) -> str | None:
+    if not evidence.splices and not evidence.entries:
+        return None
+    what = f"{evidence.kind}:{evidence.path}"
+    if what.isprintable():
+        word = shlex.quote(what)
+    else:
+        octal = "".join(
+            chr(byte) if chr(byte).isalnum() and byte < 128 else f"\\{byte:03o}" for byte in os.fsencode(what)
+        )
+        word = f"\"$(printf '{octal}')\""
+    return f"git lane classify {short(commit)} --restore {word} | git apply --3way"
