@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from gitmerge_lane.classify.verdict import Finding
-from gitmerge_lane.config.policy import Policy
+from gitmerge_lane.config.policy import Policy, governing_policy
+from gitmerge_lane.errors import BadInput
 from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.git.trees import read_commit
 from gitmerge_lane.secrets import mask
 from gitmerge_lane.text import one_line, short
 
@@ -62,6 +64,15 @@ def recorded_drops(repo: Repo, revisions: Sequence[str], counts: Callable[[str],
         if values and (counts is None or counts(carrier)):
             drops += [_read(repo, carrier, value) for value in values]
     return drops
+
+
+def needs_a_seal(repo: Repo, commit: str, refs: Sequence[str]) -> bool:
+    """Whether one of these refs was `sealed` by the policy that the commit was made under."""
+    parents = read_commit(repo, commit).parent_ids
+    try:
+        return any(governing_policy(repo, str(parent)).mode(ref) == "sealed" for parent in parents for ref in refs)
+    except BadInput:
+        return True  # a policy that cannot be read may say so
 
 
 def _read(repo: Repo, carrier: str, value: str) -> Drop:

@@ -8,13 +8,12 @@ from gitmerge_lane.classify.changes import touched_changes
 from gitmerge_lane.classify.comparison import ComparedFile, compare
 from gitmerge_lane.classify.dropped import dropped_lines, dropped_whole
 from gitmerge_lane.classify.evidence import Evidence, spanning
-from gitmerge_lane.classify.inputs import Inputs
+from gitmerge_lane.classify.inputs import Inputs, combined_files
 from gitmerge_lane.classify.sides import sides_taken_in_lines, sides_taken_whole
-from gitmerge_lane.classify.structured import combined_paths, solved_by_drivers
+from gitmerge_lane.classify.structured import solved_by_drivers
 from gitmerge_lane.classify.vanished import vanished_tests
 from gitmerge_lane.classify.verdict import KINDS
 from gitmerge_lane.classify.whereabouts import Whereabouts
-from gitmerge_lane.git.trees import entry_at
 from gitmerge_lane.text import count
 
 
@@ -83,6 +82,6 @@ def _hazards(inputs: Inputs, tree: str, files: Sequence[ComparedFile]) -> Iterat
             yield found
         yield from hazards.secrets(file)
     stock_paths = {file.path: file.stock_path for file in files}
-    for path in combined_paths(inputs, tree):
-        if path not in marked and (entry := entry_at(inputs.repo, tree, path)):
+    for path, entry in combined_files(inputs.repo, inputs.parents, tree).items():
+        if path not in marked:
             yield from hazards.unparsable(inputs, path, stock_paths.get(path, path), entry)

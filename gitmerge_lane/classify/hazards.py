@@ -58,3 +58,7 @@ def _in_a_parent(inputs: Inputs, value: str) -> bool:
     with stock_git(inputs.repo) as git:
         search = ("grep", "--quiet", "--fixed-strings", "-f", "-", *inputs.parents, "--")
         return git.run(*search, stdin=os.fsencode(telling), ok=(0, 1, 128)).returncode == 0
+
+
+def fails_to_parse(path: str, content: bytes) -> bool:
+    return parses(path, content) is False

@@ -1,5 +1,6 @@
 """What went into a merge: its parents, their base, and each file's version in them, followed across renames."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +11,7 @@ from pygit2.enums import ObjectType
 from gitmerge_lane.git.merging import Conflict, Merge, stock_merge
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.stock import stock_git
-from gitmerge_lane.git.trees import Entry, entry_at, read_blob, tree_id
+from gitmerge_lane.git.trees import FOLDER, Entry, entry_at, read_blob, read_tree, tree_id
 
 _RENAME_LIMIT = 7000  # a merge's own
 
@@ -97,6 +98,25 @@ class Inputs:
 
     def side_name(self, index: int) -> str:
         return "theirs" if index else "ours"
+
+
+def combined_files(repo: Repo, parents: Sequence[str], tree: str) -> dict[str, Entry]:
+    """The files of `tree` that no parent has as they are. A folder that a parent has is not opened."""
+    found = {}
+
+    def walk(prefix: str, folder: str, others: Sequence[str]) -> None:
+        listings = [{item.raw_name: item for item in read_tree(repo, other)} for other in others]
+        for item in read_tree(repo, folder):
+            twins = [listing[item.raw_name] for listing in listings if item.raw_name in listing]
+            if all(twin.id != item.id for twin in twins):
+                path, entry = prefix + os.fsdecode(item.raw_name or b""), Entry(int(item.filemode), str(item.id))
+                if entry.mode == FOLDER:
+                    walk(path + "/", entry.id, [str(twin.id) for twin in twins if twin.filemode == FOLDER])
+                elif entry.is_file:
+                    found[path] = entry
+
+    walk("", tree, parents)
+    return found
 
 
 def find_renames(repo: Repo, old: str, new: str) -> dict[str, str]:

@@ -1,7 +1,5 @@
 """The verdict on one merge: a tree that is about to be committed, or a commit."""
 
-import os
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +8,7 @@ from gitmerge_lane.classify.evidence import Evidence
 from gitmerge_lane.classify.examining import examine
 from gitmerge_lane.classify.inputs import Inputs
 from gitmerge_lane.classify.origins import trace
+from gitmerge_lane.classify.restoring import restore_command, restore_name, restoring_patch
 from gitmerge_lane.classify.verdict import NOT_A_MERGE, Verdict
 from gitmerge_lane.config.policy import Policy, governing_policy
 from gitmerge_lane.errors import BadInput
@@ -44,6 +43,19 @@ def classify_commit(
         return apply_excuses(scratch, commit, verdict, drops, policy)
 
 
+def patch_to_restore(repo: Repo, commit: str, name: str) -> bytes:
+    """`name` is a finding's kind and path, with a colon between."""
+    if len(parents_of(repo, commit)) < 2:
+        raise BadInput(f"{short(commit)} is not a merge")
+    with scratch_objects(repo) as scratch:
+        *_, evidence = examine_commit(scratch, commit)
+        chosen = [each for each in evidence if restore_name(each) == name]
+        if not chosen:
+            hint = f"To see its findings, run: git lane classify '{short(commit)}^!'"
+            raise BadInput(f"{short(commit)} has no finding '{name}' to restore", [hint])
+        return restoring_patch(scratch, commit, chosen)
+
+
 def parents_of(repo: Repo, commit: str) -> list[str]:
     return [str(parent) for parent in read_commit(repo, commit).parent_ids]
 
@@ -62,7 +74,7 @@ def examine_commit(scratch: Repo, commit: str) -> tuple[Inputs, str, list[Eviden
 def explain(inputs: Inputs, commit: str, merge_class: str, evidence: Sequence[Evidence]) -> Verdict:
     """Add to each finding whose change was lost, and the command that restores it."""
     findings = (
-        replace(each.finding(), origin=origin, restore=_restore_command(commit, each))
+        replace(each.finding(), origin=origin, restore=restore_command(commit, each))
         for each, origin in zip(evidence, trace(inputs, evidence), strict=True)
     )
     return Verdict(merge_class, tuple(findings))
@@ -87,17 +99,3 @@ def _examine(inputs: Inputs, tree: str) -> tuple[str, list[Evidence]]:
     pairs = [(other, parent) for parent in inputs.parents for other in (*inputs.bases, tree)]
     fetch_changed_blobs(inputs.repo, pairs)
     return examine(inputs, tree)
-
-
-def _restore_command(commit: str, evidence: Evidence) -> str | None:
-    if not evidence.splices and not evidence.entries:
-        return None
-    what = f"{evidence.kind}:{evidence.path}"
-    if what.isprintable():
-        word = shlex.quote(what)
-    else:
-        octal = "".join(
-            chr(byte) if chr(byte).isalnum() and byte < 128 else f"\\{byte:03o}" for byte in os.fsencode(what)
-        )
-        word = f"\"$(printf '{octal}')\""
-    return f"git lane classify {short(commit)} --restore {word} | git apply --3way"

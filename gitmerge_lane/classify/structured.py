@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from gitmerge_lane.classify.inputs import Inputs
+from gitmerge_lane.classify.inputs import Inputs, combined_files
 from gitmerge_lane.classify.lines import is_binary
 from gitmerge_lane.git.merging import Conflict, Merge
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.stock import attribute_files, stock_git
-from gitmerge_lane.git.trees import Entry, changed_entries, edit_tree, entry_at, read_blob, write_blob
+from gitmerge_lane.git.trees import Entry, edit_tree, entry_at, read_blob, write_blob
 from gitmerge_lane.merge.api import FileMerge, merge_file
 
 _MERGED_BY_CONTENT = ("content", "add/add")
@@ -78,22 +78,13 @@ def run_driver(repo: Repo, call: DriverCall) -> FileMerge | None:
 
 
 def _changed_by_both(inputs: Inputs, only: set[str] | None) -> Iterator[DriverCall]:
-    for path in sorted(inputs.conflicts.keys() | combined_paths(inputs, inputs.tree) if only is None else only):
+    paths = inputs.conflicts.keys() | combined_files(inputs.repo, inputs.parents, inputs.tree) if only is None else only
+    for path in sorted(paths):
         conflict = inputs.conflicts.get(path)
         if conflict is None or conflict.kind in _MERGED_BY_CONTENT:
             base, (ours, theirs) = inputs.versions(path)
             if ours and theirs and len({base and base.id, ours.id, theirs.id}) == 3:
                 yield DriverCall(path, base, ours, theirs)
-
-
-def combined_paths(inputs: Inputs, tree: str) -> list[str]:
-    """The files of `tree` that no parent has as they are."""
-    first, *others = inputs.parents
-    return [
-        path
-        for path, (was, now) in changed_entries(inputs.repo, first, tree).items()
-        if now and now.is_file and now != was and all(entry_at(inputs.repo, other, path) != now for other in others)
-    ]
 
 
 def _modes_merge(call: DriverCall) -> bool:
