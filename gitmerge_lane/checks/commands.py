@@ -1,7 +1,7 @@
 """Runs a command of the policy in a clone, with what the user's settings grant it."""
 
 import os
-import shlex
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -49,7 +49,7 @@ def run_command(
         clone.path,
         write=[clone.path],
         read=_granted_paths(repo, clone, grant),
-        programs=[_first_word(line) for line in (command, grant.setup or "")],
+        programs=_programs(f"{grant.setup or ''} {command}"),
         env={"CI": "1", **_activated(clone, grant), **env, **grant.env},
         clone=clone,
         network=grant.network,
@@ -71,11 +71,14 @@ def granted(grant: Grant | None) -> dict[str, object]:
     return {key: value for key, value in described.items() if value}
 
 
-def _first_word(command: str) -> str:
-    try:
-        return next(word for word in shlex.split(command) if "=" not in word)
-    except (StopIteration, ValueError):
-        return ""
+def _programs(command: str) -> list[str]:
+    """Words that may be programs on PATH or in an installation, such as a virtualenv. A policy opens no other file."""
+    words = map(Path, dict.fromkeys(re.findall(r"[^\s;&|()<>'\"=\0]+", command)))
+    return [
+        str(word)
+        for word in words
+        if len(word.parts) == 1 or (word.parent.name == "bin" and os.path.isdir(word.parent.parent / "lib"))
+    ]
 
 
 def _activated(clone: Clone, grant: Grant) -> dict[str, str]:
@@ -100,7 +103,15 @@ def _granted_paths(repo: Repo, clone: Clone, grant: Grant) -> list[Path]:
             clone.dependencies[place] = source.resolve()
         else:
             shutil.copy(source, place)
-    return [_existing(path) for path in paths if path.is_absolute()]
+    return [_existing(path) for path in paths if path.is_absolute() and not _in_clone_too(repo, clone, path)]
+
+
+def _in_clone_too(repo: Repo, clone: Clone, path: Path) -> bool:
+    """Showing the checkout's tracked files would have an editable install test them in place of the merge."""
+    path = path.resolve()
+    if repo.work_tree is None or not path.is_relative_to(repo.work_tree):
+        return False
+    return (clone.path / path.relative_to(repo.work_tree)).exists()
 
 
 def _existing(path: Path) -> Path:

@@ -114,7 +114,7 @@ class _Generator:
 
 
 def _relock(generator: _Generator, lock: LockFormat, mode: int, sides: list[bytes]) -> bytes:
-    """Start the tool from both sides' pins, so that it has no cause to look for newer ones, and check that it did not."""
+    """Start the tool from both sides' pins, so that it need not look for newer ones, and check that it did not."""
     try:
         base, ours, theirs = (side.decode("utf-8-sig").replace("\r\n", "\n") for side in sides)
         pins = [lock.pins(text) for text in (base, ours, theirs)]

@@ -79,7 +79,7 @@ class Bubblewrap:
         for outside, inside in sorted((plan.editable | {path: place for place, path in dependencies.items()}).items()):
             plan.view.redirect(outside, inside)
         hidden = []
-        for path, access in plan.view.needed_rules():
+        for path, access in plan.view.needed_rules().items():
             yield from _mount(path, access)
             hidden += [path] if access.hides and path.is_dir() else []
         for place, folder in dependencies.items() if overlays else ():

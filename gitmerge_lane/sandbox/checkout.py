@@ -21,6 +21,8 @@ _CONFIG = """\
     autocrlf = false
 [merge]
     conflictStyle = diff3
+[checkout]
+    workers = 0
 [gc]
     auto = 0
 [maintenance]

@@ -75,8 +75,9 @@ class Clone:
         """Make a folder for each, empty or with a copy in it. One whose place has become a link is left out."""
         usable = {}
         for place, folder in self.dependencies.items():
-            if os.path.realpath(place) == str(place) and os.path.isdir(place if place.exists() else place.parent):
-                place.mkdir(exist_ok=True)
+            nearest = next(path for path in (place, *place.parents) if os.path.lexists(path))
+            if os.path.realpath(place) == str(place) and nearest.is_dir():
+                place.mkdir(parents=True, exist_ok=True)
                 if copy and not any(place.iterdir()):
                     shutil.copytree(folder, place, symlinks=True, dirs_exist_ok=True)
                 usable[place] = folder
@@ -182,7 +183,7 @@ def make_clone(
     include: Iterable[str] = (),
     complete: bool = False,
 ) -> Clone:
-    """`folder` is new or empty. `complete` fills in submodules and LFS files. The other arguments are those of `checkout`."""
+    """`folder` is new or empty. `complete` fills in submodules and LFS files; the rest is as for `checkout`."""
     folder = folder.resolve()
     if folder.exists() and any(folder.iterdir()):
         raise Broken(f"cannot make a clone in '{folder}': it is not empty")

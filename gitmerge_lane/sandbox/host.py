@@ -39,7 +39,9 @@ class Host:
         checkouts = working_trees(repo) if repo else []
         private = [home, *checkouts, *([real(repo.common_dir)] if repo else [])]
         secret = [user_config_dir(), *settings_files(repo), *(home / name for name in _CREDENTIALS.split())]
-        secret += [Path(name).expanduser() for name in (settings.signing_key, *settings.files.values()) if name]
+        named = filter(None, [settings.signing_key, *settings.files.values()])
+        secret += [user_config_dir() / os.path.expanduser(name) for name in named]
+        secret += [path for path in user_config_dir().glob("*") if path.is_file() and not os.access(path, os.X_OK)]
         secret += [repo.lane_dir] if repo else []
         system = [*_SYSTEM.split(), *(path for name in _ETC.split() for path in glob(f"/etc/{name}"))]
         return cls(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gitmerge_lane.errors import BadInput
 from gitmerge_lane.sandbox.box import MODEL_PORT, Job
 from gitmerge_lane.sandbox.environment import inherited, lend_caches
 from gitmerge_lane.sandbox.folders import remove_folder
@@ -64,7 +65,10 @@ def _plan(job: Job, host: Host, scratch: Path, copy_on_write: bool) -> Plan:
         env |= _moved_into(job.clone, env, host) | job.clone.env
     if "VIRTUAL_ENV" in job.env:
         env["PATH"] = os.pathsep.join([f"{job.env['VIRTUAL_ENV']}/bin", env["PATH"]])
-    return Plan(_command(job), env | dict(job.env), view, scratch, editable)
+    env |= job.env
+    if unusable := [name for name, value in env.items() if not name.isidentifier() or "\0" in value]:
+        raise BadInput(f"{unusable[0]!r} cannot be set as a variable", ["Mend its name or its value in your settings."])
+    return Plan(_command(job), env, view, scratch, editable)
 
 
 def _toolchain(job: Job, host: Host) -> Toolchain:
@@ -104,7 +108,7 @@ def _moved_into(clone: "Clone", env: dict[str, str], host: Host) -> dict[str, st
     """Search paths that name the user's checkout name the clone instead."""
 
     def move(part: str) -> str:
-        return str(os.path.isabs(part) and _twin(Path(part), host, clone) or part)  # noqa: RUF021
+        return str(_twin(Path(part), host, clone) or part) if os.path.isabs(part) else part
 
     names = env.keys() & {"PATH", "PYTHONPATH", "VIRTUAL_ENV"}
     return {name: os.pathsep.join(map(move, env[name].split(os.pathsep))) for name in names}

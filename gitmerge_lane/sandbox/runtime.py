@@ -59,7 +59,7 @@ class Runtime:
 
 def _settings(job: Job, plan: Plan) -> dict[str, object]:
     def paths(*kinds: Access) -> list[str]:
-        return [str(path) for path, access in plan.view.needed_rules() if access in kinds]
+        return [str(path) for path, access in plan.view.needed_rules().items() if access in kinds]
 
     plan.view.add(Access.TOOL, map(Path, _MACOS_SYSTEM))
     everything = sorted({str(real(entry)) for entry in Path("/").iterdir() if entry.name not in _KEPT_IN_ROOT})

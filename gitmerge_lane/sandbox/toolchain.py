@@ -69,7 +69,7 @@ class Toolchain:
                     self._add_file(Path(os.fsdecode(interpreter[1])))
 
     def _add_file(self, program: Path) -> None:
-        if os.path.isfile(program):
+        if os.path.isfile(program) and os.access(program, os.X_OK):
             self.paths.add(program)
             self._add_surroundings(program.parent)
             self._add_surroundings(program.resolve().parent)

@@ -45,21 +45,17 @@ class View:
                     self._follow(link.parent / self.links[link])
         return resolved
 
-    def around(self, path: Path) -> Access | None:
-        """The rule of the nearest folder above."""
-        return next((self.rules[folder] for folder in path.parents if folder in self.rules), None)
-
-    def needed_rules(self) -> list[tuple[Path, Access]]:
+    def needed_rules(self) -> dict[Path, Access]:
         """Outermost first, without those that repeat the rule around them."""
-        return [
-            (path, access)
-            for path, access in sorted(self.rules.items())
-            if not _repeats(access, self.around(path), path)
-        ]
+        needed: dict[Path, Access] = {}
+        for path, access in sorted(self.rules.items()):
+            if not _repeats(access, _around(path, needed), path):
+                needed[path] = access
+        return needed
 
     def needed_links(self) -> dict[Path, str]:
         """Those in a folder that is shown are there already."""
-        return {link: target for link, target in self.links.items() if (self.around(link) or Access.PRIVATE).hides}
+        return {link: to for link, to in self.links.items() if (_around(link, self.rules) or Access.PRIVATE).hides}
 
     def redirect(self, path: Path, target: Path) -> None:
         """Make `path` lead to `target`, except for what was asked for by name beneath it."""
@@ -75,9 +71,14 @@ class View:
                     self.redirect(path / name, target / name)
 
 
+def _around(path: Path, rules: dict[Path, Access]) -> Access | None:
+    return next((rules[folder] for folder in path.parents if folder in rules), None)
+
+
 def _repeats(access: Access, around: Access | None, path: Path) -> bool:
+    if around is None and access.hides:
+        # Unseen already. But /tmp is writable inside, and a write to such a folder should fail rather than vanish.
+        return not (Path("/tmp") in path.parents and path.is_dir())
     if around is None or around.hides:
-        return access.hides and not (around is None and path.is_relative_to("/tmp") and path.is_dir())
-    if access == Access.TOOL:
-        return True
-    return access == around or (access == Access.READ and around == Access.TOOL)
+        return access.hides
+    return access in (around, Access.TOOL) or (access, around) == (Access.READ, Access.TOOL)
