@@ -25,6 +25,10 @@ def run_git(*arguments: str, environment: dict[str, str] | None = None) -> tuple
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), content
 
 
+def conflict_style() -> str:
+    return run_git("config", "merge.conflictStyle")[1].decode(errors="replace").strip() or "merge"
+
+
 def is_binary(content: bytes) -> bool:
     return b"\0" in content[:8000]
 
@@ -34,7 +38,9 @@ def merge_paths(
 ) -> tuple[bytes, bool] | None:
     """The merged content and whether it is clean, or None where git refuses the files."""
     for algorithm in list(_algorithms):
-        code, content = run_git("merge-file", "-p", *algorithm, *options, "--", ours, base, theirs, environment=environment)
+        code, content = run_git(
+            "merge-file", "-p", *algorithm, *options, "--", ours, base, theirs, environment=environment
+        )
         if code != _USAGE_ERROR:
             return (content, code == 0) if 0 <= code <= _MOST_CONFLICTS else None
         _algorithms[:] = [[]]

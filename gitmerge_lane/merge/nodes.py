@@ -1,0 +1,88 @@
+"""The tree that the engine walks: spans of one file's bytes, whichever reader found them."""
+
+import re
+from collections.abc import Iterator
+
+from gitmerge_lane.merge.profiles import Profile
+
+WORD = re.compile(rb"[\w\x80-\xff]+")
+_TOKEN = re.compile(rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w\x80-\xff]+|\S""")
+_INDENT = re.compile(rb"[ \t]*")
+
+
+def tokens(text: bytes) -> list[bytes]:
+    """The text without its layout. Space inside quotes is not layout."""
+    return _TOKEN.findall(text)
+
+
+def indent_at(source: bytes, offset: int) -> bytes:
+    """The indentation of the line that holds the offset."""
+    start = source.rfind(b"\n", 0, offset) + 1
+    found = _INDENT.match(source, start, offset)
+    return found[0] if found else b""
+
+
+class Node:
+    """A span with no space at either end. Between its children there is only space."""
+
+    __slots__ = ("_children", "end", "field", "kind", "named", "parent", "profile", "source", "start")
+
+    def __init__(self, profile: Profile, source: bytes, kind: str, start: int, end: int) -> None:
+        self.profile = profile
+        self.source = source
+        self.kind = kind
+        self.start = start
+        self.end = end
+        self.named = True  # False for punctuation and keywords
+        self.field: str | None = None
+        self.parent = ""  # the parent's kind: a reference would make cycles, and delay freeing large trees
+        self._children: list[Node] | None = None
+
+    @property
+    def text(self) -> bytes:
+        return self.source[self.start : self.end]
+
+    @property
+    def children(self) -> list["Node"]:
+        """Read on first use: most of a file is the same on every side, and is never opened."""
+        if self._children is None:
+            self._children = [] if self.kind in self.profile.atoms else self._read_children()
+        return self._children
+
+    @property
+    def is_comment(self) -> bool:
+        return self.kind in self.profile.comments
+
+    def _read_children(self) -> list["Node"]:
+        return []
+
+    def shape(self) -> str:
+        """Tells apart equal tokens that nest differently, as indentation can make them."""
+        return ""
+
+    def select(self, path: str) -> list[tuple[int, int]]:
+        """The spans that a rule's path leads to."""
+        return [(self.start, self.end)] if path == "." else []
+
+    def with_children(self, children: list["Node"], kind: str = "") -> "Node":
+        node = Node(self.profile, self.source, kind or self.kind, children[0].start, children[-1].end)
+        node.parent, node._children = self.parent, children
+        return node
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def same_content(one: Node, other: Node) -> bool:
+    """Whether two nodes differ at most in layout."""
+    return one.text == other.text or (tokens(one.text) == tokens(other.text) and one.shape() == other.shape())
+
+
+def trimmed(source: bytes, start: int, end: int) -> tuple[int, int]:
+    while start < end and source[start] in b" \t\r\n":
+        start += 1
+    while start < end and source[end - 1] in b" \t\r\n":
+        end -= 1
+    return start, end

@@ -1,0 +1,51 @@
+"""Merges text that has no structure to go by: by lines, or by words."""
+
+import re
+
+from gitmerge_lane.merge.diffing import common, stretches
+
+# In a comment, the mark that opens each line is layout, so that wrapping it again changes no word.
+_COMMENT_GAP = re.compile(rb"([ \t]*(?:\r?\n[ \t]*(?:\*(?!/)|//[/!]?|#+)?[ \t]*)+|[ \t]+)")
+_GAP = re.compile(rb"(\s+)")
+
+
+def pick(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
+    """The version that changed, or None if both did, differently."""
+    if theirs in (base, ours):
+        return ours
+    return theirs if ours == base else None
+
+
+def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """As strict as git: changes to neighbouring lines conflict."""
+    b, o, t = (text.splitlines(keepends=True) for text in (base, ours, theirs))
+    merged = []
+    for old, mine, other in stretches(dict(common(b, o)), dict(common(b, t)), (len(b), len(o), len(t))):
+        chosen = pick(*(b"".join(lines[part.start : part.stop]) for lines, part in ((b, old), (o, mine), (t, other))))
+        if chosen is None:
+            return None
+        merged += [chosen, *b[old.stop : old.stop + 1]]
+    return b"".join(merged)
+
+
+def merge_words(base: bytes, ours: bytes, theirs: bytes, *, comment: bool) -> bytes | None:
+    """Edits with a word between them that neither touched. A word ends only at space, so a version is one word."""
+    split = [[b"", *(_COMMENT_GAP if comment else _GAP).split(text), b""] for text in (base, ours, theirs)]
+    b, o, t = (parts[1::2] for parts in split)
+    merged = []
+    added: tuple[set[bytes], set[bytes]] = (set(), set())
+    for spans in stretches(dict(common(b, o)), dict(common(b, t)), (len(b), len(o), len(t))):
+        parts = [side[2 * span.start : 2 * span.stop + 1] for side, span in zip(split, spans, strict=True)]
+        old, mine, other = (part[1::2] for part in parts)
+        if mine == other:
+            texts = [b"".join(part) for part in parts]
+            merged.append(texts[2] if texts[1] == texts[0] else texts[1])
+        elif old in (mine, other):
+            side = 1 if other == old else 2
+            merged.append(b"".join(parts[side]))
+            added[side - 1].update(word for word in parts[side][1::2] if len(word) > 4 and word not in old)
+        else:
+            return None
+        merged += b[spans[0].stop : spans[0].stop + 1]
+    # The same new word from both, in different places, is likely one correction made twice.
+    return None if (added[0] & added[1]).difference(b) else b"".join(merged)

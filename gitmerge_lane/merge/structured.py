@@ -1,0 +1,73 @@
+"""Runs the engine on a file that git left conflicted, and vets what comes out."""
+
+from gitmerge_lane.merge.audit import miscounted_token
+from gitmerge_lane.merge.breakage import Inspection
+from gitmerge_lane.merge.engine import MAX_DEPTH, Merger, TooDeep
+from gitmerge_lane.merge.layout import shifts
+from gitmerge_lane.merge.markers import Conflict, Piece, taking
+from gitmerge_lane.merge.moves import Moves
+from gitmerge_lane.merge.nodes import Node
+from gitmerge_lane.merge.profiles import Profile, regex
+from gitmerge_lane.merge.references import retired_name
+from gitmerge_lane.merge.syntax import error_counts, passes_validator, read_tree
+
+
+class Unmergeable(Exception):
+    """Git's result stands, for this reason."""
+
+
+def _read(profile: Profile, texts: list[bytes]) -> list[Node]:
+    if any(regex(r"(?m)^(?:<{7,}|>{7,}) ").search(text) for text in texts if b"<<<<<<<" in text):
+        raise Unmergeable("a version already holds conflict markers")
+    trees = [read_tree(profile, text) for text in texts]
+    errors = [error_counts(tree) for tree in trees]
+    # Macros defeat some grammars in sound files. An error that the base has too is taken for one of those.
+    if any(side - errors[0] for side in errors) if profile.grammar_has_gaps else any(errors):
+        raise Unmergeable("a version of the file does not parse")
+    return trees
+
+
+def _merge_moved(base: Node, moved: Node, edited: Node) -> bytes | None:
+    pieces = Merger(None).merge(base, moved, edited, shifts(base, moved, edited))
+    return None if any(isinstance(piece, Conflict) for piece in pieces) else taking("ours", pieces)
+
+
+def merge_structure(profile: Profile, base: bytes, ours: bytes, theirs: bytes) -> list[Piece]:
+    old, mine, other = _read(profile, [base, ours, theirs])
+    moves = Moves(old, (mine, other), _merge_moved)
+    try:
+        pieces = Merger(moves).merge_documents(old, mine, other)
+        if any(moves.edits):
+            mine, other = (read_tree(profile, moves.rewritten(side)) for side in (0, 1))
+            pieces = Merger(None).merge_documents(old, mine, other)
+            if conflict := next((piece for piece in pieces if isinstance(piece, Conflict)), None):
+                raise Unmergeable(conflict.reason)  # its sides would show edits that their authors did not make
+    except TooDeep:
+        raise Unmergeable(f"the changes are nested more than {MAX_DEPTH} levels deep") from None
+    return pieces
+
+
+def vet(profile: Profile, base: bytes, ours: bytes, theirs: bytes, pieces: list[Piece]) -> None:
+    """Check the result as if every remaining conflict were settled for our side."""
+    merged = taking("ours", pieces)
+    conflicts = [piece for piece in pieces if isinstance(piece, Conflict)]
+    old, other = (b"".join(b"\n" + getattr(piece, side) + b"\n" for piece in conflicts) for side in ("base", "theirs"))
+    if token := miscounted_token(base + other, ours + other, theirs + old, merged + other):
+        raise Unmergeable(f"the merge would lose or double '{token.decode(errors='replace')}'")
+    if (
+        not all(passes_validator(profile, side) for side in (ours, theirs))
+        and passes_validator(profile, base)
+        and profile.validator != "json"
+    ):
+        raise Unmergeable("a version of the file does not parse")
+    inspection = Inspection(profile, base, (ours, theirs), merged)
+    if breakage := inspection.find():
+        raise Unmergeable(breakage.reason)
+    if (errors := error_counts(inspection.tree)) and any(errors - error_counts(tree) for tree in inspection.side_trees):
+        raise Unmergeable("the merged file does not parse")
+    if (
+        not conflicts
+        and "names" in profile.checks
+        and (name := retired_name(read_tree(profile, base), ours, theirs, merged))
+    ):
+        raise Unmergeable(f"one side uses '{name.decode(errors='replace')}', which the other removed")
