@@ -1,5 +1,6 @@
 """The authority's own look at what a landing's merges did, whatever the descriptor says of them."""
 
+from gitmerge_lane.classify.judging import classify_tree
 from gitmerge_lane.classify.verdict import Finding
 from gitmerge_lane.config.policy import Policy
 from gitmerge_lane.git.merging import scratch_objects, stock_merge
@@ -13,29 +14,31 @@ from gitmerge_lane.text import one_line, short
 def incoming_alarms(
     repo: Repo, policy: Policy, ref: str, old: str, source: str, verifier: Verifier | None = None
 ) -> list[tuple[str, Finding]]:
-    """The alarms in unsealed merges that the source brings to a protected ref, each with its merge."""
-    mode = policy.mode(ref)
-    if mode == "observe":
-        return []
-    verifier = verifier or Verifier(repo)
-    merges = repo.text("rev-list", "--merges", source, f"^{old}").split()
-    if not merges:
-        return []
-    from gitmerge_lane.classify.judging import classify_commit
+    """The alarms in unsealed merges that the source brings to a protected ref, each with its merge.
 
-    return [
-        (merge, alarm)
-        for merge in merges
-        if not verifier.trusted_seal(merge)
-        for alarm in classify_commit(repo, merge, honour_trailers=mode == "guard").alarms
-    ]
+    A merge that cannot be judged counts as an alarm of the kind `unjudged`, with its id as the path.
+    """
+    mode, incoming = policy.mode(ref), [source, f"^{old}"]
+    if mode == "observe" or not repo.text("rev-list", "--merges", "-1", *incoming):
+        return []
+    from gitmerge_lane.classify.audit import audit
+
+    seals = verifier or Verifier(repo)
+
+    def is_sealed(commit: str) -> bool:
+        return seals.trusted_seal(commit) is not None
+
+    alarms = []
+    for merge in audit(repo, incoming, policy=policy, counts=is_sealed if mode == "sealed" else None, jobs=1):
+        found = merge.verdict.alarms if merge.verdict else [Finding("unjudged", merge.commit, str(merge.refusal), True)]
+        if found and not is_sealed(merge.commit):
+            alarms += [(merge.commit, alarm) for alarm in found]
+    return alarms
 
 
 def require_no_alarm(verifier: Verifier, said: Descriptor, policy: Policy) -> None:
     repo, alarms = verifier.repo, []
     if said.kind == "merge":
-        from gitmerge_lane.classify.judging import classify_tree
-
         with scratch_objects(repo) as scratch:
             verdict = classify_tree(scratch, stock_merge(scratch, said.old, said.source), said.tree)
         alarms += [(said.commit, alarm) for alarm in verdict.alarms]

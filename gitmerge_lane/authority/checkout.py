@@ -41,7 +41,7 @@ class Checkout:
         try:
             self._read_tree("-u", "--dry-run")
         except GitFailed as error:
-            if "No space left" in error.stderr:
+            if any(sign in error.stderr for sign in ("No space left", "Out of diskspace")):
                 raise
             message = f"uncommitted work in {self.root} is in the way: {error.stderr.removeprefix('error: ')}"
             raise Refusal("uncommitted-work", message, [_LAND_LATER]) from None

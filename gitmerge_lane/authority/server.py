@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pygit2 import GitError
 
 from gitmerge_lane import __version__
 from gitmerge_lane.authority import service, transaction, wire
 from gitmerge_lane.errors import BadInput, Broken, LaneError, Refused
-from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.git.repo import GitFailed, Repo
 
 DEFAULT_IDLE_SECONDS = 20
 REQUEST_SECONDS = 5
@@ -126,10 +127,11 @@ class Server:
             return {"again": True}
         try:
             return service.answer(self._repo(), request)
+        except (GitFailed, GitError, OSError) as error:
+            hint = "See whether the disk is full, then run the command again. A landing is never left half done."
+            return _error_reply(Broken(f"the authority failed: {error}", [hint]))
         except LaneError as error:
             return _error_reply(error)
-        except OSError as error:
-            return _error_reply(Broken(f"the authority failed: {error}", ["Mend that and run the command again."]))
         except Exception as error:
             traceback.print_exc()
             return _error_reply(Broken(f"the authority failed: {error!r}", [f"See '{self.folder / 'log'}'."]))

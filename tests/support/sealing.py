@@ -1,5 +1,6 @@
 """Makes seals without the lane, so that the authority can be handed right and wrong ones."""
 
+from gitmerge_lane.authority.obstacles import is_folder
 from gitmerge_lane.authority.target import find_target
 from gitmerge_lane.config.policy import POLICY_FILE, policy_digest
 from gitmerge_lane.config.settings import load_settings
@@ -25,10 +26,10 @@ def commit_on(repo, parent, files):
     return repo.git("commit-tree", "-p", parent, "-m", "change", edit_tree(opened, parent, edits))
 
 
-def describe(repo, files=None, *, onto="main", commit=None, **fields):
-    """A descriptor for a fast-forward of `onto` to `commit`, or to a new commit that writes `files`."""
+def describe(repo, change=None, *, onto="main", commit=None, **fields):
+    """A descriptor for a fast-forward of `onto` to `commit`, or to a new commit that makes `change`."""
     opened, old = repo.open(), repo.tip(onto)
-    commit = commit or commit_on(repo, old, files or {"landed.txt": f"after {old}\n"})
+    commit = commit or commit_on(repo, old, change or {"landed.txt": f"after {old}\n"})
     honest = {
         "repository": repository_id(opened, old),
         "target": "refs/heads/main",
@@ -61,7 +62,7 @@ def land(repo, descriptor, into="main"):
 
 def snapshot(repo):
     """The index and every file of the working tree."""
-    files = (path for path in repo.path.rglob("*") if ".git" not in path.parts and not path.is_dir())
+    files = (path for path in repo.path.rglob("*") if ".git" not in path.parts and not is_folder(path))
     content = {
         str(path.relative_to(repo.path)): str(path.readlink()) if path.is_symlink() else path.read_bytes()
         for path in files
