@@ -5,6 +5,8 @@ import json
 from collections.abc import Sequence
 from contextlib import closing
 
+import httpx2
+
 from gitmerge_lane.agents.answers import parse_answer
 from gitmerge_lane.agents.apis.dialect import Dialect, Interrupted, Turn
 from gitmerge_lane.agents.prompt import build_prompt
@@ -53,7 +55,12 @@ class _Conversation:
     def __init__(self, session: Session, tools: Sequence[Tool]) -> None:
         self._session = session
         self._tools = tools
-        self._dialect = _dialect(session, tools)
+        try:
+            self._dialect = _dialect(session, tools)
+        except (ValueError, ImportError, httpx2.InvalidURL) as error:
+            raise session.error(
+                "cannot set up its API client", "Check your proxy variables.", cause=str(error)
+            ) from None
         # Only an asynchronous client can be stopped at the deadline wherever it waits.
         self._runner = asyncio.Runner()
 
@@ -103,6 +110,9 @@ class _Conversation:
                         trouble = error.trouble
                         if not trouble.may_pass:
                             break
+                    except Exception as error:
+                        what = f"could not talk to {self._dialect.host}"
+                        raise session.error(what, f"Check {session.setting('provider')}.", cause=repr(error)) from None
         except TimeoutError:
             raise session.timed_out() from None
         raise trouble.explain(session, self._dialect.host, self._dialect.credential)

@@ -14,6 +14,7 @@ from gitmerge_lane.agents.session import Said, Session
 from gitmerge_lane.config.settings import PROGRAM_NAMES, Agent
 from gitmerge_lane.errors import Broken
 from gitmerge_lane.sandbox.box import Sandbox
+from gitmerge_lane.sandbox.folders import remove_folder
 
 _LAST_WORDS_LENGTH = 4000
 
@@ -21,8 +22,11 @@ _LAST_WORDS_LENGTH = 4000
 def ask(agent: Agent, request: Request, sandbox: Sandbox, on_usage: Callable[[Usage], None] | None = None) -> Reply:
     """`on_usage` gets each model call's usage as it ends, possibly on another thread."""
     try:
-        with tempfile.TemporaryDirectory(prefix="lane-", ignore_cleanup_errors=True) as scratch:
-            return _hold(Session(agent, request, sandbox, Path(scratch).resolve(), on_usage))
+        scratch = Path(tempfile.mkdtemp(prefix="lane-")).resolve()
+        try:
+            return _hold(Session(agent, request, sandbox, scratch, on_usage))
+        finally:
+            remove_folder(scratch)
     except OSError as error:
         hint = "Check the space and permissions of the temporary folder and of the repository."
         raise Broken(f"cannot hold a conversation with agent '{agent.name}': {error}", [hint]) from None

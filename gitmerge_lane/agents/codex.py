@@ -1,15 +1,13 @@
 """The Codex CLI, with a home of its own, so that the repository's settings, hooks and servers are not trusted."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import tomli_w
 
 from gitmerge_lane.agents.answers import parse_answer, strict_schema
 from gitmerge_lane.agents.broker import Broker, open_broker
-from gitmerge_lane.agents.programs import keeping_transcripts, locate
+from gitmerge_lane.agents.programs import json_lines, keeping_transcripts, locate
 from gitmerge_lane.agents.prompt import build_prompt
 from gitmerge_lane.agents.providers import find_provider
 from gitmerge_lane.agents.session import Said, Session
@@ -50,7 +48,7 @@ def converse(session: Session) -> Said:
         )
     session.finish(done)
     text = ""
-    for event in _events(done.stdout):
+    for event in json_lines(done.stdout):
         match event:
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(said)}}:
                 text = said
@@ -105,9 +103,3 @@ def _configuration(session: Session, broker: Broker) -> dict[str, Any]:
         "shell_environment_policy": {"exclude": ["OPENAI_API_KEY"]},
         "features": dict.fromkeys(off, False),
     }
-
-
-def _events(output: bytes) -> Iterator[Any]:
-    for line in output.splitlines():
-        with suppress(ValueError):
-            yield json.loads(line)

@@ -7,7 +7,7 @@ from gitmerge_lane.agents.programs import locate
 from gitmerge_lane.agents.providers import find_provider
 from gitmerge_lane.agents.session import Said, Session
 from gitmerge_lane.sandbox.box import Finished
-from gitmerge_lane.sandbox.clone import read_plain_file
+from gitmerge_lane.sandbox.folders import read_plain_file
 
 _ANSWER_FILE = "answer.json"
 

@@ -4,6 +4,7 @@ Kiro takes no other address for its model, so it holds its own key, and the brok
 """
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -22,8 +23,8 @@ _HOSTS = (
     "q.us-east-1.amazonaws.com",
     "q.eu-central-1.amazonaws.com",
 )
-_PROFILE = "merge-lane"
-_OPTIONS = ("chat", "--no-interactive", "--v3", "--agent", _PROFILE, "--require-mcp-startup", "--trust-all-tools")
+# Never --trust-workspace, which turns on the repository's hooks and servers.
+_OPTIONS = ("chat", "--no-interactive", "--v3", "--require-mcp-startup", "--trust-all-tools")
 _TOOLS = {"resolver": ["read", "write", "shell"], "reviewer": ["read", "shell"]}
 _EXIT_MEANINGS = {3: "could not start the lane's MCP server", 4: "did not find the profile that the lane wrote for it"}
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -39,14 +40,13 @@ def converse(session: Session) -> Said:
     prompt = build_prompt(session, _HOW_TO_ANSWER)
     hosts = () if agent.network else agent.hosts or _HOSTS
     with open_broker(session, None, [*session.request.tools, box.tool], hosts) as broker:
-        _write_profile(session, broker)
+        profile = _write_profile(session, broker)
         done = session.run(
-            [*program, *_OPTIONS, *agent.args],
+            [*program, *_OPTIONS, "--agent", profile, *agent.args],
             stdin=prompt.encode(),
             env=broker.env | {"KIRO_API_KEY": key},
             read=list(Path(program[0]).resolve().parent.glob("kiro-cli-*")),  # it hands over to kiro-cli-chat
             model_socket=broker.socket_path,
-            cwd=session.out,  # in the clone, the repository's .kiro/ would override our profile and add its hooks
         )
     session.finish(done, keep_stdout=True)
     if meaning := _EXIT_MEANINGS.get(done.exit_code):
@@ -57,10 +57,11 @@ def converse(session: Session) -> Said:
     return Said(box.answer or parse_answer(text), text)
 
 
-def _write_profile(session: Session, broker: Broker) -> None:
+def _write_profile(session: Session, broker: Broker) -> str:
+    name = f"lane-{os.urandom(4).hex()}"  # a repository's profile of the same name would win
     tools = [*_TOOLS.get(session.request.role, []), f"@{SERVER_NAME}"]
     profile = {
-        "name": _PROFILE,
+        "name": name,
         "tools": tools,
         "allowedTools": tools,
         "mcpServers": broker.mcp_servers,
@@ -69,4 +70,5 @@ def _write_profile(session: Session, broker: Broker) -> None:
     }
     folder = session.home / ".kiro" / "agents"
     folder.mkdir(parents=True)
-    (folder / f"{_PROFILE}.json").write_text(json.dumps(profile))
+    (folder / f"{name}.json").write_text(json.dumps(profile))
+    return name

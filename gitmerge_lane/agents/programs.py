@@ -1,15 +1,17 @@
 """What the agent programs share: how they are found, and how their own transcripts are kept."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from gitmerge_lane.agents.session import Session
 from gitmerge_lane.config.settings import PROGRAM_NAMES
-from gitmerge_lane.sandbox.clone import read_plain_file
+from gitmerge_lane.sandbox.folders import read_plain_file, walk
 
 _MAX_TRANSCRIPT_BYTES = 64 << 20
 _MAX_TRANSCRIPT_FILES = 500
@@ -32,11 +34,23 @@ def keeping_transcripts(session: Session, folder: Path, levels_dropped: int) -> 
         yield
     finally:
         room = _MAX_TRANSCRIPT_BYTES
-        found = (Path(place, name) for place, _, names in os.walk(folder) for name in names)
-        for path in islice(found, _MAX_TRANSCRIPT_FILES):
-            name = "/".join(path.relative_to(folder).parts[levels_dropped:])
-            if name.endswith((".jsonl", ".json", ".jsonl.record")):
-                content = read_plain_file(session.home, str(path.relative_to(session.home)), room)
-                if content:
-                    room -= len(content)
-                    session.recorder.keep_lines(name, content)
+        for name in _transcript_names(folder):
+            content = read_plain_file(folder, name, room)
+            if content and (kept_as := "/".join(name.split("/")[levels_dropped:])):
+                room -= len(content)
+                session.recorder.keep_lines(kept_as, content)
+
+
+def _transcript_names(folder: Path) -> list[str]:
+    names = []
+    if os.path.realpath(folder) == str(folder):  # the agent may have put a link in its place
+        with suppress(OSError):
+            for name, _ in islice(walk(folder), _MAX_TRANSCRIPT_FILES):
+                names.append(name)
+    return [name for name in names if name.endswith((".jsonl", ".meta.json", ".jsonl.record"))]
+
+
+def json_lines(output: bytes) -> Iterator[Any]:
+    for line in output.splitlines():
+        with suppress(ValueError, RecursionError):
+            yield json.loads(line)

@@ -22,6 +22,8 @@ def build_prompt(session: Session, how_to_answer: str) -> str:
     notes = [_DATA_NOTE]
     if left_out := [key for key in session.task if key not in shown]:
         notes.append(f"Its fields {quote(left_out)} are too long to show: read the whole task in {session.task_file}")
+    if request.tools:  # Codex does not show a model the tools of an MCP server until it looks for them
+        notes.append(f"Read through the lane's tools: {', '.join(tool.name for tool in request.tools)}.")
     if request.clone:
         notes.append(f"The repository is in {quote(str(request.clone.path))}.")
     return "\n\n".join(

@@ -55,11 +55,11 @@ def provider_name(agent: Agent) -> str:
         return agent.provider
     if agent.kind != "api":
         return "openai" if agent.kind == "codex" else "anthropic"
-    return "anthropic" if "claude" in (agent.model or "") or not _uses("OPENAI") else "openai"
-
-
-def _uses(vendor: str) -> bool:
-    return any(os.environ.get(f"{vendor}_{name}") for name in ("API_KEY", "BASE_URL"))
+    if (agent.model or "").startswith("claude"):
+        return "anthropic"
+    if agent.base_url:
+        return "openai-compatible"
+    return "openai" if os.environ.get("OPENAI_API_KEY") or os.environ.get("OPENAI_BASE_URL") else "anthropic"
 
 
 def find_provider(agent: Agent) -> Provider:
@@ -140,10 +140,10 @@ def _codex_login() -> Credential | None:
     path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "auth.json")
     try:
         login = json.loads(path.read_bytes())
-        if key := login.get("OPENAI_API_KEY"):
-            return Credential(key, str(path))
-        tokens = login["tokens"]
-        return Credential(tokens["access_token"], str(path), subscription=True, account=tokens["account_id"])
+        tokens = login.get("tokens")
+        if not tokens or login.get("auth_mode") == "apikey":
+            return Credential(login["OPENAI_API_KEY"].strip(), str(path))
+        return Credential(tokens["access_token"].strip(), str(path), subscription=True, account=tokens["account_id"])
     except FileNotFoundError:
         return None
     except (OSError, ValueError, KeyError, TypeError, AttributeError):

@@ -42,6 +42,7 @@ class Session:
         self.recorder = Recorder(agent, request)
         self.usage = Usage()
         self.model = agent.model
+        self.obstacle = ""  # what it may be waiting out, should its time end
         self.stopped = threading.Event()
         self._reported_model: str | None = None
         self._sandbox = sandbox
@@ -101,7 +102,7 @@ class Session:
 
     def timed_out(self) -> Broken:
         late = f"timed out: it did not finish within {self.agent.timeout:g} seconds"
-        return self.error(late, f"To allow longer, raise {self.setting('timeout')}.")
+        return self.error(late, f"To allow longer, raise {self.setting('timeout')}.", cause=self.obstacle)
 
     def setting(self, key: str) -> str:
         return f"'{key}' under [agents.{self.agent.name}] in your settings"
@@ -115,7 +116,6 @@ class Session:
         read: Sequence[Path] = (),
         model_socket: Path | None = None,
         timeout: float = float("inf"),
-        cwd: Path | None = None,
     ) -> Finished:
         clone = self.request.clone
         writable = [self.out]
@@ -125,7 +125,7 @@ class Session:
         variables = {**self.agent.env, "LANE_TASK": str(self.task_file), **(env or {})}
         job = Job(
             command=command,
-            cwd=cwd or (clone.path if clone else self.out),
+            cwd=clone.path if clone else self.out,
             clone=clone,
             write=writable,
             read=readable,

@@ -45,7 +45,7 @@ class Upstream:
         try:
             self._client = httpx2.Client()
         except (ValueError, ImportError, httpx2.InvalidURL) as error:
-            raise session.error("cannot use your proxy variables", cause=str(error)) from None
+            raise session.error("cannot set up its broker", "Check your proxy variables.", cause=str(error)) from None
 
     def __enter__(self) -> Self:
         return self
@@ -100,7 +100,7 @@ class Upstream:
         if self._closed:
             return
         self._meters.append(meter)
-        self.trouble = None
+        self.trouble, self._session.obstacle = None, ""
         with closing(meter):
             # Each part is metered before it is passed on, so that the next request meets an up-to-date cap.
             if "json" in response.headers.get("content-type", ""):
@@ -132,6 +132,7 @@ class Upstream:
         if credential := self.provider.credential:
             text = text.replace(credential.secret, MASK)
         self.trouble = Trouble(response.status_code, text)
+        self._session.obstacle = f"its provider last answered HTTP {response.status_code}"
         if response.status_code == 401:  # the program would go on retrying a key that it does not hold
             self._session.stop(self.trouble.explain(self._session, self.provider.host, credential))
         return [text.encode()]

@@ -1,5 +1,6 @@
 """The user's settings: the only place that names a program to run as an agent, or widens the sandbox."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -103,6 +104,10 @@ def _check_agent(table: dict[str, Any], where: str) -> None:
         raise BadInput(f"{where} has no '{needed}'", [f"An agent of kind '{kind}' needs one."])
     if useless := next((key for key in _USELESS_KEYS[kind] if key in table), None):
         raise BadInput(f"{where} has '{useless}', which kind '{kind}' cannot honour", ["Remove that key."])
+    if not table.get("key_env", "_").isidentifier():  # not left to the schema, whose message would print the key
+        raise BadInput(f"{where}: 'key_env' is not a variable's name", ["Export the key, and name that variable here."])
+    if math.isnan(table.get("timeout", 0)):
+        raise BadInput(f"{where}: 'timeout' is not a number", ["Give it in seconds."])
     if "provider" in table and table["provider"] not in _PROVIDERS.get(kind, [table["provider"]]):
         choices = f"Kind '{kind}' takes {' or '.join(_PROVIDERS[kind])}; kind 'api' takes any provider."
         raise BadInput(f"{where} cannot use the provider '{table['provider']}'", [choices])

@@ -57,7 +57,7 @@ def test_a_reviewer_cannot_write_and_prose_is_no_answer(bench, clone, kind):
     assert (reply.answer, reply.text) == (None, prose)
     assert (clone.path / "a.txt").read_text() == before
     assert ">>>>>>> theirs" in bench.sent
-    assert "Read-only file system" in bench.sent
+    assert "read-only file system" in bench.sent.lower()
 
 
 @every_kind
@@ -94,13 +94,12 @@ def test_overload_and_a_cut_stream_are_tried_again(bench, kind):
 
 @every_kind
 def test_a_refused_key_stops_at_once_and_is_not_shown(bench, kind):
-    secret = "scripted" if kind == "bedrock" else KEY
     with pytest.raises(Broken, match=r"refused by 127.0.0.1:\d+ \(HTTP 401\): bad key") as caught:
-        bench.ask(make_agent(kind), [{"status": 401, "message": f"bad key {secret}", "repeat": True}])
+        bench.ask(make_agent(kind), [{"status": 401, "message": f"bad key {KEY}", "repeat": True}])
 
     assert len(bench.model.rows) == 1
     assert ("AWS credentials" if kind == "bedrock" else "_API_KEY") in caught.value.hints[0]
-    assert secret not in caught.value.message + bench.kept
+    assert KEY not in caught.value.message + bench.kept
     assert bench.record.error == caught.value.message
 
 

@@ -11,7 +11,7 @@ from gitmerge_lane.agents.asking import ask
 from gitmerge_lane.agents.record import read_record
 from gitmerge_lane.agents.request import Request
 from gitmerge_lane.config.settings import Agent
-from tests.support.scripted_model import ScriptedModel
+from tests.support.scripted_model import KEY, ScriptedModel
 
 TAG = "THE-TASK"
 SCHEMA = {
@@ -44,7 +44,7 @@ def loopback_env(model):
     return model.env | {
         "ANTHROPIC_BEDROCK_BASE_URL": model.url,
         "AWS_ACCESS_KEY_ID": "scripted",
-        "AWS_SECRET_ACCESS_KEY": "scripted",
+        "AWS_SECRET_ACCESS_KEY": KEY,
         "AWS_REGION": "us-east-1",
         "AWS_EC2_METADATA_DISABLED": "true",
     }
@@ -96,3 +96,11 @@ class Bench:
     def sent(self):
         """All that the model was shown by the last request."""
         return json.dumps(self.model.bodies[-1])
+
+
+def command_agent(script, **options):
+    return make_agent("command", command=["sh", "-c", script], **options)
+
+
+def kiro_settings(*steps):
+    return {"command": [str(Path(__file__).with_name("kiro_stand_in.py"))], "env": {"STEPS": json.dumps(steps)}}
