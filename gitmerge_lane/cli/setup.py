@@ -1,0 +1,144 @@
+"""`install`, `uninstall`, `doctor` and `env`. A profile runs `env` for each shell, so the others import late."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmerge_lane.cli.main import SECTIONS
+from gitmerge_lane.cli.output import emit_json, json_option, paint, say, warn
+from gitmerge_lane.errors import BadInput
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.text import one_line
+
+if TYPE_CHECKING:
+    from gitmerge_lane.install.receipt import Change
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+_AFTER_INSTALL = """\
+Merges, rebases and cherry-picks now use the drivers, and each new merge is classified.
+  Prove it:             git lane doctor
+  See what they did:    git lane driver review
+  Off for one command:  LANE_DRIVER=off git merge ..."""
+_AFTER_SERVER_INSTALL = """\
+Pushes are now judged by the policy in each branch's tip, or by lane/policy.toml if you put one here.
+  Prove it:               git lane doctor
+  Trust a person's seals: git lane keys add FILE"""
+
+
+def _repository_here() -> Repo | None:
+    try:
+        return Repo.discover()
+    except BadInput as error:
+        if "not a git repository" in error.message:
+            return None
+        raise
+
+
+def _list_changes(changes: "list[Change]", root: Path) -> None:
+    keys: dict[Path, list[str]] = {}
+    for change in changes:
+        path = root / change.path
+        if change.kind in ("setting", "value"):
+            keys.setdefault(path, []).append(change.key.partition(" ")[0])
+        elif change.kind == "move":
+            keys.setdefault(root / change.value, []).append("the hook that was there, which runs first")
+        elif change.kind == "line" or (change.kind == "file" and path.name.endswith(("-transaction", "-receive"))):
+            keys.setdefault(path, [])
+    for path, names in keys.items():
+        say(one_line(f"  {path}: {', '.join(names)}" if names else f"  {path}"))
+
+
+@click.command()
+@click.option("--global", "for_user", is_flag=True, help="For all your repositories.")
+@click.option("--server", is_flag=True, help="Judge pushes to this bare repository, and receive sealed merges.")
+@click.option("--only", metavar="TYPE,...", multiple=True, help="Use the drivers only for these, such as python,json.")
+@click.option("--print-hook", is_flag=True, help="Change nothing; print the pre-receive hook, for a forge's folder.")
+def install(for_user: bool, server: bool, only: tuple[str, ...], print_hook: bool) -> None:
+    """Set up the drivers and hooks in this repository.
+
+    No tracked file is touched, and hooks that are already there keep running. Run it again after you add a remote or a
+    hook manager.
+    """
+    from gitmerge_lane.install import installing
+    from gitmerge_lane.install.scripts import hook_script
+
+    types = [name.strip() for group in only for name in group.split(",")]
+    if (server or print_hook) and (for_user or only):
+        raise click.UsageError("--global and --only are not for a server")
+    if print_hook:
+        say(hook_script("pre-receive").rstrip())
+        return
+    if for_user:
+        installed = installing.install_for_user(_repository_here(), types)
+    elif server:
+        installed = installing.install_on_server(Repo.discover())
+    else:
+        installed = installing.install_in_repository(Repo.discover(), types)
+    say("Installed:")
+    _list_changes(installed.receipt.changes, installed.receipt.root)
+    say(_AFTER_SERVER_INSTALL if server else _AFTER_INSTALL)
+    for warning in installed.warnings:
+        warn(warning)
+
+
+@click.command()
+@click.option("--global", "for_user", is_flag=True, help="Undo `install --global`.")
+@click.option("--server", is_flag=True, help="Undo `install --server`, which is also found without this.")
+def uninstall(for_user: bool, server: bool) -> None:
+    """Put the configuration and hooks back as they were.
+
+    Runs, seals, keys and settings stay.
+    """
+    from gitmerge_lane.install import installing
+
+    if for_user and server:
+        raise click.UsageError("--global is not for a server")
+    if for_user:
+        root, changes = installing.user_receipt().root, installing.uninstall_for_user()
+    else:
+        repo = Repo.discover()
+        root, changes = repo.common_dir, installing.uninstall_from_repository(repo)
+    say("Taken back:" if changes else f"Nothing was installed {'with --global' if for_user else 'in this repository'}.")
+    _list_changes([change for change in changes if change.kind != "move"], root)
+    if not for_user and installing.user_receipt().changes:
+        say("The installation for all your repositories still applies; to end it: git lane uninstall --global")
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Prove by a trial merge that the drivers and hooks fire.
+
+    Also checks git, the policy, the settings, the sandbox and the agent, and names the fix for whatever is amiss. Your
+    refs, index and files are not touched. Exits 1 for a problem; a warning alone exits 0.
+    """
+    from gitmerge_lane.install.doctor import examine
+
+    healthy = True
+    for finding in examine(_repository_here(), [name for section in SECTIONS.values() for name in section]):
+        healthy &= finding.status != "problem"
+        if as_json:
+            emit_json(asdict(finding))
+            continue
+        status = paint(f"{finding.status:8}", _COLOURS[finding.status])
+        say(f"{status} {finding.check:14} {one_line(finding.detail)}")
+        for fix in finding.fixes:
+            say(f"{'':24}fix: {one_line(fix)}")
+    sys.exit(0 if healthy else 1)
+
+
+@click.command()
+def env() -> None:
+    """Print the sh lines that make `git merge-resolve` reach us.
+
+    They also load the manual page and completion. For a profile or a CI job:
+
+    \b
+        eval "$(git lane env)"
+    """
+    from gitmerge_lane.install.dispatching import shell_lines
+
+    say("\n".join(shell_lines()))

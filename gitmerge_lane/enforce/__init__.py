@@ -1,0 +1,1 @@
+"""What the hooks decide: the modes of the policy, applied to each ref update on a laptop or a server."""

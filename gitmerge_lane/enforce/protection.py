@@ -1,0 +1,71 @@
+"""Which mode governs a ref, and the note of it that lets the `sh` hooks answer without Python."""
+
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gitmerge_lane.config.policy import POLICY_FILE, Policy, governing_policy, policy_at
+from gitmerge_lane.errors import BadInput, LaneError
+from gitmerge_lane.files import write_atomically
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.git.trees import entry_at
+
+# The folder's name carries the format's version, which spares the shell a check.
+_NOTES = "protected-1"
+_EARLIER_POLICIES = 20
+# From here on, a glob may mean something else to the shell than to fnmatch.
+_UNSURE = re.compile(r"[^\w/*.+@-].*", re.ASCII | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Governing:
+    policy: Policy
+    fault: BadInput | None = None  # why the policy in force cannot be read; `policy` is then the last that could be
+
+
+def governing(repo: Repo, tip: str) -> Governing:
+    try:
+        policy = governing_policy(repo, tip)
+    except BadInput as fault:
+        return Governing(_last_readable_policy(repo, tip), fault)
+    with suppress(OSError):  # Without the note, the next update only takes longer.
+        _note(repo, tip, policy)
+    return Governing(policy)
+
+
+def _last_readable_policy(repo: Repo, tip: str) -> Policy:
+    for commit in repo.text("rev-list", "--first-parent", f"-{_EARLIER_POLICIES}", tip, "--", POLICY_FILE).split():
+        with suppress(BadInput):
+            return policy_at(repo, commit)
+    return Policy()
+
+
+def is_pinned(repo: Repo) -> bool:
+    return (repo.lane_dir / "policy.toml").exists()
+
+
+def policy_id(repo: Repo, commit: str) -> str | None:
+    entry = entry_at(repo, commit, POLICY_FILE)
+    return entry.id if entry else None
+
+
+def _note(repo: Repo, tip: str, policy: Policy) -> None:
+    """Keyed by the policy's blob id, so it is never stale. It may match too many refs, never too few."""
+    blob = policy_id(repo, tip)
+    if is_pinned(repo):
+        blob = repo.text("hash-object", "--no-filters", repo.lane_dir / "policy.toml")
+    if blob and not (note := repo.lane_dir / _NOTES / blob).exists():
+        globs = [_UNSURE.sub("*", glob) for glob, mode in policy.refs.items() if mode != "observe"]
+        write_atomically(note, "".join(f"{glob}\n" for glob in globs).encode())
+
+
+def note_protected_refs(repo: Repo, revision: str) -> None:
+    """Done ahead of need, so that the hooks still know what is protected if the installation breaks."""
+    if tip := repo.resolve(revision):
+        with suppress(LaneError):
+            governing(repo, tip)
+
+
+def forget_protected_refs(repo: Repo) -> None:
+    shutil.rmtree(repo.lane_dir / _NOTES, ignore_errors=True)

@@ -1,0 +1,147 @@
+"""What the modes make of one ref update. Laptops and servers share this."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from gitmerge_lane.classify.audit import audit
+from gitmerge_lane.classify.verdict import Verdict
+from gitmerge_lane.config.policy import POLICY_FILE, Policy
+from gitmerge_lane.enforce.protection import policy_id
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.seal.descriptor import Descriptor
+from gitmerge_lane.seal.refusal import Refusal
+from gitmerge_lane.seal.trust import by_id
+from gitmerge_lane.seal.verifying import Verifier
+from gitmerge_lane.text import count, short
+
+MOST_OBSERVED = 200
+Ground = Literal["deletion", "rewind", "unsealed", "policy", "alarm", "unjudged"]
+
+
+@dataclass(frozen=True)
+class Update:
+    ref: str
+    old: str | None  # as the repository has it: the id that git gives a hook can be zero for a ref that exists
+    new: str | None
+
+    @property
+    def name(self) -> str:
+        return self.ref.removeprefix("refs/heads/")
+
+
+@dataclass
+class Ruling:
+    update: Update
+    ground: Ground | None = None  # None lets the update pass
+    reason: str = ""
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+
+    @property
+    def alarmed(self) -> dict[str, Verdict]:
+        return {commit: verdict for commit, verdict in self.verdicts.items() if verdict.alarms}
+
+
+def new_merges(repo: Repo, tips: list[str], known: list[str]) -> list[str]:
+    """`known` are revisions for `git rev-list`, `--all` among them, whose history is left out."""
+    stdin = "".join(f"{tip}\n" for tip in tips).encode()
+    return repo.text("rev-list", "--merges", "--stdin", "--not", *known, "--", stdin=stdin).split()
+
+
+def observe(repo: Repo, update: Update, known: list[str]) -> Ruling:
+    ruling = Ruling(update)
+    if update.new is None:
+        return ruling
+    audited = list(audit(repo, [f"--max-count={MOST_OBSERVED}", update.new, "--not", *known]))
+    if len(audited) == MOST_OBSERVED:
+        ruling.warnings.append(f"only the last {MOST_OBSERVED} merges were classified; 'git lane classify' does all")
+    for merge in reversed(audited):
+        if merge.verdict:
+            ruling.verdicts[merge.commit] = merge.verdict
+        elif merge.refusal:
+            ruling.warnings.append(f"merge {short(merge.commit)} was not classified: {merge.refusal.message}")
+    return ruling
+
+
+def destructive(repo: Repo, update: Update) -> Ruling | None:
+    if update.new is None:
+        return Ruling(update, "deletion", "it is protected, and may not be deleted")
+    if update.old and not repo.is_ancestor(update.old, update.new):
+        lost = count(int(repo.text("rev-list", "--count", update.old, f"^{update.new}")), "commit")
+        return Ruling(update, "rewind", f"it is protected, and this would rewind it, taking away {lost}")
+    return None
+
+
+def guard(repo: Repo, update: Update, policy: Policy, known: list[str]) -> Ruling:
+    """`known` are the commits whose history is accepted already, besides the ref's own."""
+    if refusal := destructive(repo, update):
+        return refusal
+    assert update.new
+    known = [*filter(None, [update.old]), *known]
+    seals = _Seals(repo, update.new, known, policy)
+    if not _policy_change_is_reviewed(repo, update, known, seals):
+        return Ruling(update, "policy", f"this changes {POLICY_FILE}, which needs a seal with a person's review")
+    ruling = Ruling(update)
+    # Path rules are those in force, never those that the merges' own history brings.
+    for merge in reversed(list(audit(repo, [update.new, "--not", *known], policy=policy))):
+        if merge.refusal:
+            reason = f"it is protected, and merge {short(merge.commit)} cannot be judged: {merge.refusal.message}"
+            return Ruling(update, "unjudged", reason, hints=merge.refusal.hints)
+        assert merge.verdict
+        ruling.verdicts[merge.commit] = (
+            seals.excuse(merge.commit, merge.verdict) if merge.verdict.alarms else merge.verdict
+        )
+    if ruling.alarmed:
+        ruling.ground = "alarm"
+        ruling.reason = f"it is guarded, and this brings {count(len(ruling.alarmed), 'merge')} with alarms"
+    return ruling
+
+
+class _Seals:
+    """The trusted seals on the commits of one update, oldest first. They are read only when they could matter."""
+
+    def __init__(self, repo: Repo, new: str, known: list[str], policy: Policy) -> None:
+        self.repo, self._new, self._known, self._policy = repo, new, known, policy
+
+    @cached_property
+    def trusted(self) -> list[Descriptor]:
+        found, verifier = [], Verifier(self.repo)
+        # The verifier also believes keys that a policy inside the update lists, which anybody could have put there.
+        keys = {*verifier.trust.keys, *verifier.own, *by_id(self._policy.keys)} - verifier.trust.revoked
+        commits = self.repo.text("rev-list", "--reverse", "--topo-order", self._new, "--not", *self._known, "--")
+        for commit in commits.split():
+            with suppress(Refusal):
+                found += [seal.descriptor for seal in verifier.seals(commit) if seal.key_id in keys]
+        return found
+
+    def excuse(self, merge: str, verdict: Verdict) -> Verdict:
+        accepted = {
+            alarm
+            for seal in self.trusted
+            if seal.accepted
+            and self.repo.is_ancestor(merge, seal.commit)
+            and not self.repo.is_ancestor(merge, seal.old)
+            for alarm in seal.accepted
+        }
+        findings = (
+            replace(f, alarm=False, excuse="accepted in a seal") if f.alarm and (f.kind, f.path) in accepted else f
+            for f in verdict.findings
+        )
+        return replace(verdict, findings=tuple(findings))
+
+
+def _policy_change_is_reviewed(repo: Repo, update: Update, known: list[str], seals: _Seals) -> bool:
+    assert update.new
+    before, after = update.old and policy_id(repo, update.old), policy_id(repo, update.new)
+    if before is None or before == after:
+        return True
+    # A policy that came from the upstream was reviewed there.
+    starts = [base for tip in known[1:] for base in repo.text("merge-base", tip, update.new, ok=(0, 1)).split()]
+    reviewed = {before, *(policy_id(repo, base) for base in starts if not repo.is_ancestor(base, known[0]))}
+    for seal in seals.trusted:
+        if seal.reviewer and seal.reviewer.kind == "person" and policy_id(repo, seal.old) in reviewed:
+            reviewed.add(policy_id(repo, seal.commit))
+    return after in reviewed

@@ -1,0 +1,161 @@
+"""The `pre-receive` hook's decisions. Policy comes only from what the server had before the push."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pygit2
+
+from gitmerge_lane.config.policy import POLICY_FILE, Mode, Policy, parse_policy
+from gitmerge_lane.enforce import rules
+from gitmerge_lane.enforce.protection import Governing, governing, is_pinned, note_protected_refs
+from gitmerge_lane.enforce.recovery import trailers
+from gitmerge_lane.enforce.rules import Ruling, Update
+from gitmerge_lane.errors import BadInput
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.git.trees import read_commit
+
+_MODES: tuple[Mode, ...] = ("observe", "guard", "sealed")
+
+
+@dataclass
+class _Server:
+    repo: Repo
+    unreported: set[str]  # the merges that are new to the server, so that one pushed to several refs is shown once
+    observed: list[str] = field(default_factory=list)
+
+    def observe(self, update: Update) -> Ruling:
+        if not (self.unreported and update.new):
+            return Ruling(update)
+        ruling = rules.observe(self.repo, update, ["--all", *self.observed])
+        if ruling.verdicts:
+            self.observed.append(update.new)
+        return ruling
+
+    @cached_property
+    def default_branch(self) -> str:
+        return self.repo.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
+
+    @cached_property
+    def default_policy(self) -> Governing:
+        if tip := self.repo.resolve("HEAD"):
+            return governing(self.repo, tip)
+        pinned = self.repo.lane_dir / "policy.toml"
+        try:
+            return Governing(parse_policy(pinned.read_bytes(), str(pinned)) if pinned.exists() else Policy())
+        except BadInput as fault:
+            return Governing(Policy(), fault)
+
+    def governing(self, ref: str, tip: str | None) -> Governing:
+        """The default branch's policy also covers a ref that is new, or that branched off before it was adopted."""
+        own = [governing(self.repo, tip)] if tip else []
+        return max([*own, self.default_policy], key=lambda one: _MODES.index(one.policy.mode(ref)))
+
+    def protected_tips(self, modes: tuple[Mode, ...]) -> list[str]:
+        listing = self.repo.text("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads")
+        rows = (line.split(" ") for line in listing.split("\n") if line)
+        return [tip for tip, ref in rows if self.default_policy.policy.mode(ref) in modes]
+
+
+def judge_push(repo: Repo, lines: list[str]) -> Iterator[Ruling]:
+    """Each line is `OLD NEW REF`."""
+    commands = [line.split(" ") for line in lines]
+    server = _Server(repo, set(rules.new_merges(repo, [new for _, new, _ in commands if new.strip("0")], ["--all"])))
+    existing = _existing_refs(repo)
+    for claimed, new, name in commands:
+        # A symbolic ref is another name for its target, and must not be a way round.
+        old, ref = existing.get(name, (None, name))
+        update = Update(ref, old, new if new.strip("0") else None)
+        ruling = _judge(server, update, is_stale=claimed != (old or "0" * len(claimed)))
+        if ruling.ground:
+            ruling.hints = [*ruling.hints, "Nothing of this push was accepted.", *_next_steps(ruling)]
+        elif update.new and ref == server.default_branch:
+            note_protected_refs(repo, update.new)
+        server.unreported -= ruling.verdicts.keys()
+        yield ruling
+
+
+def _commit_of(repo: Repo, value: str | None) -> str | None:
+    try:
+        return value and str(read_commit(repo, value).id)
+    except (ValueError, pygit2.GitError):  # a tree or a blob
+        return None
+
+
+def _existing_refs(repo: Repo) -> dict[str, tuple[str | None, str]]:
+    listing = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(symref)")
+    rows = (line.split(" ") for line in listing.split("\n") if line)
+    return {name: (value, target or name) for name, value, target in rows}
+
+
+def _judge(server: _Server, update: Update, *, is_stale: bool) -> Ruling:
+    repo = server.repo
+    old, new = _commit_of(repo, update.old), _commit_of(repo, update.new)
+    in_force = server.governing(update.ref, old)
+    mode = in_force.policy.mode(update.ref)
+    if in_force.fault and (mode != "observe" or update.ref == server.default_branch or is_pinned(repo)):
+        reason = f"its policy cannot be read: {in_force.fault.message}"
+        mend = (
+            "The server's administrator must mend that file."
+            if is_pinned(repo)
+            else f"Mend it on a branch, run that into {_remote_name(update)}, and use 'git lane land --override'."
+        )
+        return Ruling(update, "unjudged", reason, hints=[mend])
+    if mode == "observe":
+        return server.observe(Update(update.ref, old, new))
+    if is_stale:
+        return Ruling(update, "unjudged", "it has moved since this push began", hints=["Fetch, and push again."])
+    if (
+        update.new
+        and update.old
+        and not update.ref.startswith("refs/heads/")
+        and (old, new) != (update.old, update.new)
+    ):
+        return Ruling(update, "rewind", "it is protected, and may not be replaced")
+    if update.new and new is None:
+        return Ruling(update, "unjudged", "it is protected, and this is not a commit")
+    return _protected(server, Update(update.ref, old, new), in_force.policy, mode)
+
+
+def _protected(server: _Server, update: Update, policy: Policy, mode: Mode) -> Ruling:
+    repo = server.repo
+    if refusal := rules.destructive(repo, update):
+        return refusal
+    assert update.new
+    accepted = [] if update.old else server.protected_tips(_MODES[_MODES.index(mode) :])
+    if not update.old and not accepted and update.ref != server.default_branch:
+        accepted = [*filter(None, [repo.resolve("HEAD")])]
+    if not update.old and not accepted:
+        return Ruling(update)  # The first push to a new server brings old history.
+    if mode == "guard":
+        return rules.guard(repo, update, policy, accepted)
+    if any(repo.is_ancestor(update.new, tip) for tip in accepted):
+        return Ruling(update)
+    if not update.old:
+        return Ruling(update, "unjudged", "it is sealed, and may start only at a commit that a sealed branch holds")
+    # Even with a seal: only the authority checks for expiry, revocation and replay.
+    return Ruling(update, "unsealed", "it is sealed, and moves only through the lane")
+
+
+def _remote_name(update: Update) -> str:
+    return shlex.quote(f"origin/{update.name}")
+
+
+def _next_steps(ruling: Ruling) -> list[str]:
+    through_the_lane = f"  git lane run HEAD --into {_remote_name(ruling.update)}"
+    match ruling.ground:
+        case "alarm":
+            meant = [f"    {line}" for line in trailers(ruling)]
+            return [
+                "Make the merge again without the loss, for instance with 'git lane run'.",
+                "If the loss is meant, add a commit (it may be empty) whose message ends with:",
+                *meant,
+            ]
+        case "rewind":
+            return ["To take a change back, revert it. To catch up, pull and merge."]
+        case "policy":
+            return [f"Send the change to {POLICY_FILE} through the lane, then 'git lane land' it:", through_the_lane]
+        case "unsealed":
+            return ["To land these commits:", through_the_lane]
+    return []

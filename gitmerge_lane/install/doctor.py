@@ -1,0 +1,171 @@
+"""`doctor`: each thing that Merge Lane needs, tried for real, with the fix where it fails."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from gitmerge_lane.agents.asking import find_agent, why_no_agent
+from gitmerge_lane.agents.providers import missing_credential
+from gitmerge_lane.authority.journal import moved_around
+from gitmerge_lane.config.policy import POLICY_FILE, governing_policy, parse_policy
+from gitmerge_lane.config.settings import PROGRAM_NAMES, load_settings
+from gitmerge_lane.errors import LaneError
+from gitmerge_lane.git.repo import Repo, git_version
+from gitmerge_lane.install.dispatching import reaches_us
+from gitmerge_lane.install.installing import OLDEST_GIT, is_server, repository_receipt
+from gitmerge_lane.install.placing import runs_config_hooks
+from gitmerge_lane.install.scripts import is_ours
+from gitmerge_lane.install.trial import Trial, trial_merge, try_laptop_hook, try_server_hook
+from gitmerge_lane.sandbox.box import open_sandbox
+from gitmerge_lane.seal.store import fetch_refspec
+
+Status = Literal["ok", "warning", "problem"]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    check: str
+    status: Status
+    detail: str
+    fixes: Sequence[str] = ()
+
+
+def examine(repo: Repo | None, commands: Sequence[str]) -> Iterator[Diagnosis]:
+    version = "version {}.{}".format(*git_version())
+    if git_version() < OLDEST_GIT:
+        yield Diagnosis("git", "problem", version, ["install git 2.39 or later"])
+        return
+    yield Diagnosis("git", "ok", version)
+    on_server = repo is not None and is_server(repository_receipt(repo))
+    if repo is None:
+        yield Diagnosis("repository", "warning", "not in one, so drivers and hooks were not tried", ["run this in one"])
+    else:
+        with trial_merge(repo) as trial:
+            yield from _server(repo, trial) if on_server else _laptop(repo, trial)
+        yield _attempt("policy", "problem", lambda: _policy(repo))
+        yield from _refs(repo, commands)
+    yield (settings := _attempt("settings", "problem", lambda: load_settings(repo) and "valid"))
+    if on_server:
+        return
+    if settings.status == "ok":
+        yield _attempt("sandbox", "warning", lambda: f"{open_sandbox(load_settings(repo), repo).name} starts")
+        yield from _agents(repo)
+    if reaches_us():
+        yield Diagnosis("merge-resolve", "ok", "'git merge-resolve' reaches Merge Lane")
+    else:
+        detail = "'git merge-resolve' is git's own program in this shell; 'git lane' needs nothing"
+        yield Diagnosis("merge-resolve", "warning", detail, ['eval "$(git lane env)"'])
+
+
+def _attempt(check: str, if_failed: Status, describe: Callable[[], str]) -> Diagnosis:
+    try:
+        return Diagnosis(check, "ok", describe())
+    except LaneError as error:
+        return Diagnosis(check, if_failed, error.message, error.hints)
+
+
+def _with_cause(detail: str, output: str) -> str:
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    return f"{detail} ({lines[0][:200]})" if lines else detail
+
+
+def _laptop(repo: Repo, trial: Trial) -> Iterator[Diagnosis]:
+    yield _driver(repo, trial)
+    fired, said = try_laptop_hook(trial)
+    if fired:
+        yield Diagnosis("hook", "ok", "reference-transaction classified the trial merge")
+    else:
+        folder = repo.config("core.hooksPath")
+        detail = "reference-transaction did not classify the trial merge" + (
+            f"; hooks are in {folder}" if folder else ""
+        )
+        is_disabled = repo.config("hook.lane.enabled", "bool") == "false"
+        fix = "git config hook.lane.enabled true" if is_disabled else "git lane install"
+        yield Diagnosis("hook", "problem", _with_cause(detail, said), [fix])
+    if fired and repo.config("hook.lane.command") and not is_ours(repo.common_dir / "hooks" / "reference-transaction"):
+        yield from _older_gits()
+    for remote in repo.text("remote").splitlines():
+        refspecs = repo.text("config", "--get-all", f"remote.{remote}.fetch", ok=(0, 1)).splitlines()
+        if refspecs and not {fetch_refspec(remote), "+refs/*:refs/*"}.intersection(refspecs):
+            yield Diagnosis("seals", "warning", f"fetching '{remote}' brings no seals", ["git lane install"])
+
+
+def _driver(repo: Repo, trial: Trial) -> Diagnosis:
+    if trial.merged:
+        return Diagnosis("drivers", "ok", "merged a trial that git alone cannot")
+    detail, fix = "the trial merge was left in conflict", "git lane install"
+    default = repo.config("merge.default")
+    attribute = repo.text("check-attr", "merge", "--", "lane-trial.py").rpartition(": ")[2]
+    only = re.search(r"LANE_DRIVER_ONLY=(\S+)", repo.config("merge.lane.driver") or "")
+    if os.environ.get("LANE_DRIVER") == "off":
+        detail, fix = "LANE_DRIVER=off is set", "unset LANE_DRIVER"
+    elif attribute not in ("unspecified", "lane"):
+        detail, fix = f"attributes set merge={attribute} on every file", "remove that line, or make it merge=lane"
+    elif default not in (None, "text", "lane"):
+        detail, fix = f"merge.default is '{default}'", "git config merge.default lane"
+    elif only and not {"python", "json"} & set(only[1].split(",")):
+        return Diagnosis("drivers", "warning", f"limited to {only[1]}, and the trial has only Python and JSON files")
+    return Diagnosis("drivers", "problem", _with_cause(detail, trial.output), [fix])
+
+
+def _older_gits() -> Iterator[Diagnosis]:
+    gits = {git.resolve() for folder in os.get_exec_path() if (git := Path(folder, "git")).is_file()}
+    for git in sorted(gits):
+        if git.name == "git" and not runs_config_hooks(f"{git.parent}{os.pathsep}{os.defpath}"):
+            detail = f"{git} is an older git, which does not run this hook"
+            yield Diagnosis("second git", "warning", detail, [f"if you use it too: {git} lane install"])
+
+
+def _server(repo: Repo, trial: Trial) -> Iterator[Diagnosis]:
+    fix = ["git lane install --server"]
+    fired, said = try_server_hook(repo, trial)
+    if fired:
+        yield Diagnosis("hook", "ok", "pre-receive classified a trial push")
+    else:
+        yield Diagnosis("hook", "problem", _with_cause("pre-receive did not classify a trial push", said), fix)
+    receiver = Path(repo.text("rev-parse", "--path-format=absolute", "--git-path", "hooks/proc-receive"))
+    if is_ours(receiver) and os.access(receiver, os.X_OK) and repo.config("receive.procReceiveRefs"):
+        yield Diagnosis("hand-over", "ok", "proc-receive is in place")
+    else:
+        yield Diagnosis("hand-over", "problem", "proc-receive is not in place, so no seal can land", fix)
+
+
+def _policy(repo: Repo) -> str:
+    tip = repo.resolve("HEAD")
+    policy = governing_policy(repo, tip) if tip else None
+    if repo.work_tree and (draft := repo.work_tree / POLICY_FILE).is_file():
+        parse_policy(draft.read_bytes())
+    if policy is None or policy.digest is None:
+        return "none is committed, so every ref is observed"
+    return ", ".join(f"{glob}: {mode}" for glob, mode in policy.refs.items()) or "every ref is observed"
+
+
+def _refs(repo: Repo, commands: Sequence[str]) -> Iterator[Diagnosis]:
+    rules = ("refs/{}", "refs/heads/{}", "refs/tags/{}", "refs/remotes/{}", "refs/remotes/{}/HEAD")
+    names = {rule.format(name): name for name in commands for rule in rules}
+    for ref in repo.text("for-each-ref", "--format=%(refname)", *names).split():
+        if ref in names:
+            detail = f"without 'git lane env', 'git merge-resolve {names[ref]}' would overwrite your files with {ref}"
+            yield Diagnosis("ref names", "warning", detail, ["rename it, or always type 'git lane'"])
+    for message in moved_around(repo):
+        yield Diagnosis("authority", "warning", message)
+
+
+def _agents(repo: Repo | None) -> Iterator[Diagnosis]:
+    settings = load_settings(repo)
+    resolver = settings.agents[settings.resolver] if settings.resolver else find_agent()
+    if resolver is None:
+        yield Diagnosis("agent", "warning", "none, so conflicts that are left go to a person", why_no_agent())
+    for agent in filter(None, [resolver, settings.agents.get(settings.reviewer or "")]):
+        program = agent.command[0] if agent.command else PROGRAM_NAMES.get(agent.kind)
+        if program and not shutil.which(program):
+            fix = f"install it, or mend [agents.{agent.name}] in your settings"
+            yield Diagnosis("agent", "problem", f"'{agent.name}' needs '{program}', which was not found", [fix])
+        elif agent.kind != "command" and (error := missing_credential(agent)):
+            yield Diagnosis("agent", "problem", error.message, error.hints)
+        else:
+            yield Diagnosis("agent", "ok", f"'{agent.name}' ({agent.kind}) was found; nothing was sent to it")
