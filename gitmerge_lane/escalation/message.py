@@ -16,7 +16,7 @@ _EVIDENCE_LINES = 12
 _SAFER = {
     "deleted-file": "keep the file",
     "vanished-test": "keep the test, and adapt it to the merged code",
-    "skipped-test": "keep the test running, and mend what makes it fail",
+    "rewind": "take the landing back with a revert, by 'git lane undo' without --rewind",
 }
 _QUESTIONS = {
     "outside-scope": "may this merge change the file?",
@@ -79,9 +79,13 @@ def ways_on(run: Run, escalation: Escalation) -> list[str]:
         ways.append(f"To accept what is listed:  {answer} --confirm")
     if outside:
         ways.append(f"To widen the scope:        {answer} --allow {one_line(shlex.join(outside))}")
-    if any(fault.code not in ("needs-person", "no-agent", "self-review") for fault in escalation.questions):
+    if escalation.concerns_resolver:
         ways.append(f"To instruct the resolver:  {answer} --text '...'")
     if escalation.checkout:
         ways.append(f"To resolve by hand, edit the files in {one_line(escalation.checkout)}")
         ways.append(f"  and say so with:         {answer} --resolved")
-    return [*ways, f"Then go on with:           git lane resume {run.id}", f"To give up:                {answer} --deny"]
+    return [
+        *ways,
+        f"Then go on with:           git lane resume {run.id}",
+        f"To give up:                {answer} --deny",
+    ]

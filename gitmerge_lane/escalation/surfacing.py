@@ -36,7 +36,9 @@ def _pulse_line(run: Run, escalation: Escalation, actor: str) -> str:
     first = escalation.questions[0]
     summary = _SUMMARIES[first.kind] + (f": {first.detail}" if first.kind == "ambiguity" else "")
     place = f"{run.id}/{first.path}" if first.path else run.id
-    return one_line(f"[{escalation.at}] [{actor}] [escalation]: {place} — {summary}, holding for {ADDRESSEES[first.kind]}")
+    return one_line(
+        f"[{escalation.at}] [{actor}] [escalation]: {place} — {summary}, holding for {ADDRESSEES[first.kind]}"
+    )
 
 
 def _as_markdown_text(text: str) -> str:
@@ -49,7 +51,8 @@ def _set_resume_entry(file: Path, run: Run, entry: dict[str, Any] | None) -> Non
         return
     with FileLock(f"{file}.lock"):
         try:
-            document = {"version": 1, "escalations": []} | (json.loads(file.read_bytes()) if file.exists() else {})
+            document: dict[str, Any] = {"version": 1, "escalations": []}
+            document |= json.loads(file.read_bytes()) if file.exists() else {}
             others = [other for other in document["escalations"] if other["run"] != run.id]
         except (ValueError, TypeError, KeyError):
             file.rename(f"{file}.unreadable-{run.id}")

@@ -59,7 +59,7 @@ class Fault:
     """Something that keeps a tree from landing: feedback while it can be mended, then a question for a person."""
 
     kind: Kind
-    code: str  # a finding's kind, or: deleted-file, skipped-test, outside-scope, injection, failed-check ...
+    code: str  # a finding's kind, or: deleted-file, outside-scope, injection, failed-check ...
     path: str | None
     detail: str
     line: int | None = None
@@ -78,7 +78,6 @@ class Answer:
     allow: list[str] = field(default_factory=list)
     text: str | None = None
     resolved: bool = False
-    deny: bool = False
     confirmed: list[str] = field(default_factory=list)  # subjects of the faults that it settled
     delivered: bool = True  # False until the resolver has heard what it needs to
 
@@ -87,6 +86,7 @@ class Answer:
 class Escalation:
     at: str
     questions: list[Fault]  # in the tree's order
+    old: str | None  # the target's tip at the time
     checkout: str | None = None
     checkout_tree: str | None = None  # what the lane put there
     answered: bool = False
@@ -94,6 +94,10 @@ class Escalation:
     @property
     def kind(self) -> Kind:
         return self.questions[0].kind
+
+    @property
+    def concerns_resolver(self) -> bool:
+        return any(fault.code not in ("needs-person", "no-agent", "self-review", "rewind") for fault in self.questions)
 
     def summary(self) -> dict[str, Any]:
         first = self.questions[0]
@@ -122,6 +126,12 @@ class CheckRun:
     started: bool = True
     fails_on_target: bool = False
 
+    @property
+    def outcome(self) -> str:
+        if self.passed or not self.started:
+            return "passed" if self.passed else "could not start"
+        return "failed, on the target too" if self.fails_on_target else "failed"
+
 
 @dataclass
 class Run:
@@ -131,10 +141,10 @@ class Run:
     source_commit: str
     target: str  # the ref
     target_name: str
-    task: Literal["merge", "undo", "operation"] = "merge"
     operation: dict[str, Any] | None = None  # a stopped operation as it was found
-    revert: dict[str, Any] | None = None  # for an undo: the range `before`..`after`, its `source`, and `how`
+    revert: dict[str, Any] | None = None  # for an undo: the range `before`..`after`, its `name`, and `how`
     land: bool = True
+    carry_on: bool = False  # once staged, let git continue, and take its next stop too
     state: State = "running"
     step: str = ""
     message: str | None = None  # why it is in this state
@@ -142,6 +152,7 @@ class Run:
     updated: str = ""
     scratch: str | None = None
     old: str | None = None
+    sides: dict[str, str] = field(default_factory=dict)  # what ours and theirs are, in words
     merged: str | None = None  # git's own tree, with its markers
     tree: str | None = None
     commit: str | None = None
@@ -154,11 +165,11 @@ class Run:
     answers: list[Answer] = field(default_factory=list)
     policy_change: str | None = None  # digest of a changed policy that waits for a person
     approved_policy: str | None = None
+    reached_review: bool = False  # the present work has passed the guards and the checks
     approver: str | None = None  # the person who said `land`
     override: str | None = None
     overridden: list[str] = field(default_factory=list)  # names of the checks that the override passes
     sandbox: str | None = None
-    conversation_digests: list[str] = field(default_factory=list)
     events: list[dict[str, Any]] = field(default_factory=list)
 
     @property
@@ -176,6 +187,15 @@ class Run:
     @property
     def has_open_escalation(self) -> bool:
         return self.state == "escalated" and self.escalation is not None and not self.escalation.answered
+
+    @property
+    def final_checks(self) -> list[CheckRun]:
+        return [done for done in self.checks if done.tree == self.tree]
+
+    @property
+    def decisions(self) -> list[str]:
+        """What reviewers and people said, in order."""
+        return [f"{event['by']}: {event['said']}" for event in self.events if event["kind"] in ("review", "answer")]
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""

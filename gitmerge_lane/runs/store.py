@@ -7,13 +7,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from gitmerge_lane.errors import BadInput, Refused
 from gitmerge_lane.files import write_json
 from gitmerge_lane.git.repo import Repo
-from gitmerge_lane.runs.model import Answer, Approval, CheckRun, Escalation, Fault, Resolution, Run
+from gitmerge_lane.runs.model import FINISHED, Answer, Approval, CheckRun, Escalation, Fault, Resolution, Run
 
 VERSION = 1
 
@@ -26,10 +27,12 @@ def runs_dir(repo: Repo) -> Path:
     return repo.lane_dir / "runs"
 
 
-def new_run_folder(repo: Repo) -> Path:
+def create_run(repo: Repo, source: str, source_commit: str, target: str, target_name: str) -> Run:
+    """Others see it only once it is saved."""
     folder = runs_dir(repo) / os.urandom(4).hex()
     (folder / "objects" / "pack").mkdir(parents=True)
-    return folder
+    created = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return Run(folder, created, source, source_commit, target, target_name)
 
 
 def with_run_objects(repo: Repo, run: Run) -> Repo:
@@ -46,6 +49,8 @@ def save_run(run: Run) -> None:
     stored = asdict(run)
     del stored["folder"]
     write_json(run.folder / "run.json", {"version": VERSION, **stored})
+    if run.state in FINISHED:
+        (run.folder / "finished").touch()  # so that `open_runs` need not read it
 
 
 def record_event(run: Run, kind: str, **facts: object) -> None:
@@ -53,7 +58,7 @@ def record_event(run: Run, kind: str, **facts: object) -> None:
 
 
 def parse_resolution(stored: dict[str, Any]) -> Resolution:
-    return Resolution(**stored | {"approval": stored["approval"] and Approval(*stored["approval"])})
+    return replace(Resolution(**stored), approval=Approval(*stored["approval"]) if stored["approval"] else None)
 
 
 def read_run(folder: Path) -> Run:
@@ -90,8 +95,17 @@ def _folders(repo: Repo) -> list[Path]:
 
 def all_runs(repo: Repo) -> list[Run]:
     """Oldest first."""
+    return _read_all(_folders(repo))
+
+
+def open_runs(repo: Repo) -> list[Run]:
+    unfinished = _read_all([folder for folder in _folders(repo) if not (folder / "finished").exists()])
+    return [run for run in unfinished if run.state not in FINISHED]
+
+
+def _read_all(folders: list[Path]) -> list[Run]:
     runs = []
-    for folder in _folders(repo):
+    for folder in folders:
         with suppress(FileNotFoundError):  # cleaned away meanwhile
             runs.append(_as_it_stands(folder))
     return sorted(runs, key=lambda run: run.created)

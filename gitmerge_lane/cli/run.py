@@ -1,0 +1,178 @@
+"""`run`, and the commands that move a resting run on."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from gitmerge_lane.cli.attending import Attendant
+from gitmerge_lane.cli.outcome import headline, next_steps, print_outcome
+from gitmerge_lane.cli.output import emit_json, hint, json_option, note, say, warn
+from gitmerge_lane.cli.progress import PlainProgress
+from gitmerge_lane.config.settings import Settings, load_settings
+from gitmerge_lane.errors import BadInput
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.lane import responding
+from gitmerge_lane.lane.cleaning import clean
+from gitmerge_lane.lane.context import Lane
+from gitmerge_lane.lane.descriptors import land_descriptor
+from gitmerge_lane.lane.interrupts import request_abort
+from gitmerge_lane.lane.opening import open_lane
+from gitmerge_lane.lane.starting import merge_run, operation_run, undo_run
+from gitmerge_lane.runs.model import EXIT_CODES, FINISHED, Run
+from gitmerge_lane.runs.store import load_run
+from gitmerge_lane.text import printable
+
+ABORT_PATIENCE = 60
+run_argument = click.argument("name", metavar="RUN")
+
+
+def _attendant(as_json: bool) -> Attendant:
+    repo = Repo.discover()
+    return Attendant(repo, load_settings(repo), as_json)
+
+
+def _exit(last: Run) -> NoReturn:
+    sys.exit(EXIT_CODES[last.state])
+
+
+@click.command()
+@click.argument("source", required=False)
+@click.option("--into", metavar="TARGET", help="A branch, or REMOTE/BRANCH. The default is the current branch.")
+@click.option("--no-land", is_flag=True, help="Check and seal, but do not hand the seal over.")
+@click.option("--continue", "carry_on", is_flag=True, help="With no SOURCE: let git go on, and take each further stop.")
+@json_option
+def run(source: str | None, into: str | None, no_land: bool, carry_on: bool, as_json: bool) -> None:
+    """Merge SOURCE through the lane: resolve, check, review, seal and land.
+
+    With no SOURCE, resolve and stage the merge, rebase, cherry-pick, revert, squash, stash or patch that has
+    stopped on conflicts.
+    """
+    if source is None and (into or no_land):
+        raise BadInput("--into and --no-land need a SOURCE", ["For example: git lane run topic --into main"])
+    if source is not None and carry_on:
+        raise BadInput("--continue is for a stopped operation, so it takes no SOURCE", ["Run: git lane run --continue"])
+    attendant = _attendant(as_json)
+    repo = attendant.repo
+    clean(repo, attendant.settings)
+    if source is None:
+        _exit(attendant.attend(operation_run(repo, carry_on=carry_on)))
+    last = attendant.attend(merge_run(repo, source, into, land=not no_land))
+    # Undone work has been brought back; the source may have gained commits since.
+    while (
+        last.revert and last.state == "landed" and not repo.is_ancestor(repo.resolve(source) or "", last.commit or "")
+    ):
+        last = attendant.attend(merge_run(repo, source, into, land=True))
+    _exit(last)
+
+
+@click.command()
+@click.argument("name", metavar="[RUN]", required=False)
+@click.option("--override", metavar="REASON", help="Pass a broken policy or a failed check. The reason is sealed.")
+@click.option("--descriptor", type=click.Path(path_type=Path), metavar="FILE", help="Hand over this seal instead.")
+@json_option
+def land(name: str | None, override: str | None, descriptor: Path | None, as_json: bool) -> None:
+    """Approve a run's resolution and land it."""
+    if (name is None) == (descriptor is None) or (descriptor and override is not None):
+        raise BadInput("give either a run or --descriptor FILE", ["To list the runs: git lane status"])
+    if descriptor:
+        _land_descriptor(descriptor, as_json)
+    attendant = _attendant(as_json)
+    resting = load_run(attendant.repo, name or "")
+    resting.land = True
+    _exit(attendant.attend(resting, lambda lane: responding.approve(lane, override)))
+
+
+def _land_descriptor(file: Path, as_json: bool) -> NoReturn:
+    summary, hints = land_descriptor(Repo.discover(), file)
+    (say if summary["state"] == "landed" and not as_json else note)(
+        printable(f"{summary['state']}: {summary['message']}")
+    )
+    for text in hints:
+        hint(text)
+    if as_json:
+        emit_json(summary)
+    sys.exit(EXIT_CODES[summary["state"]])
+
+
+@click.command()
+@run_argument
+@json_option
+def resume(name: str, as_json: bool) -> None:
+    """Go on with a run that was answered, interrupted or refused."""
+    attendant = _attendant(as_json)
+    _exit(attendant.attend(load_run(attendant.repo, name)))
+
+
+@click.command()
+@run_argument
+@click.option("--rewind", is_flag=True, help="Move the branch back instead. That is destructive, so it escalates.")
+@json_option
+def undo(name: str, rewind: bool, as_json: bool) -> None:
+    """Take a landing back with a sealed revert."""
+    attendant = _attendant(as_json)
+    _exit(attendant.attend(undo_run(attendant.repo, load_run(attendant.repo, name), rewind=rewind)))
+
+
+def _speak_to(name: str, speak: Callable[[Lane], None], *, ending: bool = False) -> Run:
+    repo = Repo.discover()
+    resting = load_run(repo, name)
+    try:
+        settings = load_settings(repo)
+    except BadInput as error:
+        if not ending:
+            raise
+        warn(error.message)  # broken settings must not keep a run from being given up
+        settings = Settings()
+    if ending and resting.state not in FINISHED:
+        request_abort(resting)
+    with open_lane(repo, settings, resting, PlainProgress(), ABORT_PATIENCE if ending else 1) as lane:
+        speak(lane)
+    return lane.run
+
+
+@click.command()
+@run_argument
+@json_option
+def abort(name: str, as_json: bool) -> None:
+    """Give a run up for good. A staged resolution becomes the conflict again."""
+    last = _speak_to(name, responding.give_up, ending=True)
+    print_outcome(last, as_json)
+    _exit(last)
+
+
+@click.command()
+@run_argument
+@click.argument("more_paths", nargs=-1, metavar="")
+@click.option("--confirm", is_flag=True, help="Accept exactly what the escalation lists.")
+@click.option("--deny", is_flag=True, help="Give the run up.")
+@click.option("--allow", multiple=True, metavar="PATH...", help="Add these files to the scope.")
+@click.option("--text", help="Instruct the resolver.")
+@click.option("--resolved", is_flag=True, help="Take the files in the run's checkout as your own resolution.")
+@json_option
+def answer(
+    name: str,
+    more_paths: tuple[str, ...],
+    confirm: bool,
+    deny: bool,
+    allow: tuple[str, ...],
+    text: str | None,
+    resolved: bool,
+    as_json: bool,
+) -> None:
+    """Answer a run's escalation; `resume` then goes on."""
+    if deny == bool(confirm or allow or text or resolved) or (more_paths and not allow):
+        hints = ["Give --deny alone, or any of --confirm, --allow PATH..., --text TEXT and --resolved."]
+        raise BadInput("that is not an answer", hints)
+
+    def reply(lane: Lane) -> None:
+        responding.answer(lane, confirm=confirm, allow=allow + more_paths, text=text, resolved=resolved)
+
+    last = _speak_to(name, responding.deny if deny else reply)
+    (note if as_json else say)(headline(last))
+    for step in next_steps(last):
+        hint(step)
+    if as_json:
+        emit_json(last.summary())

@@ -1,0 +1,123 @@
+"""`show`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmerge_lane.cli.outcome import headline, next_steps
+from gitmerge_lane.cli.output import emit_json, hint, json_option, paint
+from gitmerge_lane.cli.paging import page
+from gitmerge_lane.escalation.message import message
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.runs.model import Run
+from gitmerge_lane.runs.store import load_run
+from gitmerge_lane.text import one_line, printable, short
+
+if TYPE_CHECKING:
+    from gitmerge_lane.report.files import FileView
+
+_PARTS = {"base": None, "ours": "cyan", "theirs": "magenta", "result": "green"}
+_OUTPUT_LINES = 15
+
+
+def _labelled(label: str, text: str, colour: str | None = None) -> Iterator[str]:
+    for index, line in enumerate(printable(text).split("\n")):
+        yield f"    {label if index == 0 else '':<6} | " + paint(line, colour)
+
+
+def _diff(text: str) -> Iterator[str]:
+    for line in printable(text).splitlines():
+        yield "    | " + paint(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+
+
+def _file(view: "FileView") -> Iterator[str]:
+    kind = f"{view.kind} conflict" if view.kind else "no conflict"
+    yield f"\n{paint(one_line(view.path), bold=True)}  ({kind}; {one_line(view.resolved_by)})"
+    if view.resolution and view.resolution.reason:
+        yield f"  why: {one_line(view.resolution.reason)}"
+    if view.problem:
+        yield f"  {view.problem}"
+    for conflict in view.conflicts:
+        if conflict.line:
+            yield paint(f"  line {conflict.line}", "yellow")
+        for part, colour in _PARTS.items():
+            if (text := getattr(conflict, part)) is not None:
+                yield from _labelled(part, text or "(nothing)", colour)
+    if view.other_changes:
+        yield paint("  outside the conflicts", "yellow")
+        yield from _diff(view.other_changes)
+
+
+def _findings(run: Run) -> Iterator[str]:
+    yield paint("\nFindings", bold=True) + ("" if run.findings else ": none")
+    for found in run.findings:
+        place = found["path"] + (f":{found['line']}" if found["line"] else "")
+        yield f"  {paint(found['kind'], 'yellow')}  {one_line(place)}: {one_line(found['detail'])}"
+        item = run.resolutions.get(found["path"])
+        if found["kind"] == "side-taken" and item and item.sides_taken.get(found["side"]):
+            yield f"    declared: {one_line(item.sides_taken[found['side']])}"
+        yield from _diff(found["diff"])
+
+
+def _checks(run: Run) -> Iterator[str]:
+    yield paint("\nChecks", bold=True) + ("" if run.final_checks else ": none ran")
+    for done in run.final_checks:
+        yield f"  {paint(done.outcome, 'green' if done.passed else 'red')}  {one_line(done.name)} ({done.seconds:.1f}s)"
+        if not done.passed:
+            yield from (f"    | {line}" for line in printable(done.output).splitlines()[-_OUTPUT_LINES:])
+
+
+def _lines(repo: Repo, run: Run) -> Iterator[str]:
+    # Imported here because `run` loads this module, and rarely prints a resolution.
+    from gitmerge_lane.report.costs import cost_of, describe_cost
+    from gitmerge_lane.report.files import file_views
+
+    yield headline(run)
+    yield one_line(f"merges {run.source} ({short(run.source_commit)}) into {run.target_name} ({short(run.old or '')})")
+    for side, meaning in run.sides.items():
+        yield f"{paint(side.ljust(6), _PARTS[side])} is {one_line(meaning)}"
+    for view in file_views(repo, run):
+        yield from _file(view)
+    yield from _findings(run)
+    yield from _checks(run)
+    if decisions := run.decisions:
+        yield paint("\nDecisions", bold=True)
+        yield from (f"  {one_line(decision)}" for decision in decisions)
+    yield f"\n{paint('Cost', bold=True)}: {one_line(describe_cost(cost_of(repo, run)))}"
+    if run.has_open_escalation and run.escalation:
+        yield f"\n{message(run, run.escalation)}"
+
+
+def print_run(repo: Repo, run: Run) -> None:
+    page(repo, _lines(repo, run))
+
+
+@click.command()
+@click.argument("name", metavar="RUN")
+@json_option
+def show(name: str, as_json: bool) -> None:
+    """Show a run: each conflict and its resolution, the findings, the checks and the cost."""
+    from gitmerge_lane.report.costs import cost_of
+    from gitmerge_lane.report.files import file_views
+
+    repo = Repo.discover()
+    run = load_run(repo, name)
+    if not as_json:
+        print_run(repo, run)
+        for text in next_steps(run):
+            hint(text)
+        return
+    files = [
+        {
+            "path": view.path,
+            "kind": view.kind,
+            "by": view.resolution and view.resolution.by,
+            "reason": view.resolution and view.resolution.reason,
+            "conflicts": list(map(asdict, view.conflicts)),
+        }
+        for view in file_views(repo, run)
+    ]
+    checks = [{"name": done.name, "passed": done.passed, "seconds": done.seconds} for done in run.final_checks]
+    emit_json(run.summary() | {"files": files, "checks": checks, "cost": cost_of(repo, run)})

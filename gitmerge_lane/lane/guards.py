@@ -1,0 +1,183 @@
+"""Judges a frozen tree by what it holds, whatever its author says about it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from gitmerge_lane.classify.judging import classify_tree
+from gitmerge_lane.classify.verdict import Finding
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.git.trees import Entry, entry_at, read_blob, read_file
+from gitmerge_lane.lane.hunks import settled_text
+from gitmerge_lane.lane.injection import added_surfaces
+from gitmerge_lane.lane.planning import Plan, digest, entry_of
+from gitmerge_lane.lane.rules import TEXT_KINDS, is_in_a_parent
+from gitmerge_lane.lane.scope import Scope
+from gitmerge_lane.lane.work import judged_work
+from gitmerge_lane.runs.model import Fault, Kind, Resolution, Run
+from gitmerge_lane.secrets import mask
+
+# A file with one of these is not resolved, so it is not kept when the run stops.
+UNFINISHED = ("markers", "unparsable", "unresolved")
+_KINDS: dict[str, Kind] = {
+    "dropped": "destructive",
+    "vanished-test": "destructive",
+    "side-taken": "destructive",
+    "markers": "ambiguity",
+    "unparsable": "ambiguity",
+    "secret": "security",
+}
+_LOSSES = ("dropped", "vanished-test", "side-taken")
+
+
+@dataclass(frozen=True)
+class Inspection:
+    findings: list[Finding]
+    faults: list[Fault]
+    accepted: dict[tuple[str, str], str]  # (finding kind, path) of each alarm that may pass -> why
+
+
+def confirmations(run: Run) -> dict[str, str]:
+    """Who confirmed each subject."""
+    return {subject: answer.by for answer in run.answers for subject in answer.confirmed}
+
+
+def inspect(repo: Repo, plan: Plan, scope: Scope, run: Run, tree: str) -> Inspection:
+    work = judged_work(run)
+    waiting = {path for path in (*plan.unsettled, *plan.regenerated) if path not in run.resolutions}
+    findings = [found for found in classify_tree(repo, plan.stock, tree).findings if found.path not in waiting]
+    drafted = _settled_in_drafts(repo, plan)
+    accepted: dict[tuple[str, str], str] = {}
+    faults = []
+    for found in findings:
+        if excuse := _excuse(plan, run, found, findings, drafted):
+            if found.alarm:
+                accepted[found.kind, found.path] = excuse
+        elif found.kind in _KINDS:
+            faults.append(
+                Fault(_KINDS[found.kind], found.kind, found.path, found.detail, found.line, found.side, found.diff)
+            )
+    for item in work.values():
+        faults += _faults_of(repo, plan, scope, item)
+    faults += _unaddressed(repo, plan, work, findings)
+
+    confirmed = confirmations(run)
+    open_faults = []
+    for fault in _without_echoes(faults):
+        subject = _subject(repo, tree, fault, work)
+        if subject in confirmed:
+            accepted[fault.code, fault.path or ""] = f"confirmed by {confirmed[subject]}"
+        else:
+            open_faults.append(
+                replace(fault, subject=subject, detail=mask(fault.detail), evidence=mask(fault.evidence))
+            )
+    return Inspection(findings, open_faults, accepted)
+
+
+def _subject(repo: Repo, tree: str, fault: Fault, work: dict[str, Resolution]) -> str:
+    """A confirmation covers this fault in exactly this content. Unfinished work cannot be confirmed."""
+    path = fault.path or ""
+    # A person may know that the grammar is behind the language.
+    vouched = fault.code == "unparsable" and path in work and work[path].by == "person"
+    if fault.code in UNFINISHED and not vouched:
+        return ""
+    entry = entry_at(repo, tree, path)
+    return digest(fault.code, path, entry and (entry.mode, entry.id))
+
+
+def _without_echoes(faults: list[Fault]) -> list[Fault]:
+    """Text that still has markers is unfinished; what it seems to have lost, or why it does not parse, is noise."""
+    marked = {fault.path for fault in faults if fault.code == "markers"}
+    return [fault for fault in faults if fault.path not in marked or fault.code not in ("side-taken", "unparsable")]
+
+
+def _settled_in_drafts(repo: Repo, plan: Plan) -> set[tuple[str, str, str]]:
+    """The losses that the user's own edits, or a rule, had made before the resolver began."""
+    if not plan.drafts:
+        return set()
+    findings = classify_tree(repo, plan.stock, plan.tree).findings
+    return {(found.kind, found.path, found.diff) for found in findings if found.path in plan.drafts}
+
+
+def _excuse(plan: Plan, run: Run, found: Finding, findings: list[Finding], drafted: set[tuple[str, str, str]]) -> str:
+    """Why a loss is deliberate; empty where nobody has said so."""
+    if found.kind not in _LOSSES:
+        return ""
+    if (found.kind, found.path, found.diff) in drafted:
+        return plan.drafts[found.path]
+    conflict = plan.conflicts.get(found.path)
+    paths = (found.path, *(conflict.related if conflict else ()))
+    resolutions = [run.resolutions[path] for path in paths if path in run.resolutions]
+    if resolutions and resolutions[0].by == "rule":
+        return resolutions[0].reason
+    if found.kind != "side-taken":
+        return ""
+    kept = {other.side for other in findings if other.kind == "side-taken" and other.path == found.path}
+    if any(item.by != "agent" or kept & item.sides_taken.keys() for item in resolutions):
+        return "declared"
+    return ""
+
+
+def _faults_of(repo: Repo, plan: Plan, scope: Scope, item: Resolution) -> Iterator[Fault]:
+    path, entry, planned = item.path, entry_of(item), entry_at(repo, plan.tree, item.path)
+    if entry == planned:
+        return
+    ours, theirs = (entry_at(repo, side, path) for side in (plan.stock.ours, plan.stock.theirs))
+    before, after = _content(repo, planned), _content(repo, entry)
+    if entry is None and ours and theirs:
+        yield Fault("destructive", "deleted-file", path, "deletes a file that both sides have")
+    if path not in (scope.agent if item.by == "agent" else scope.person):
+        change = "adds a file" if planned is None else "deletes a file" if entry is None else "changes a file"
+        yield Fault("out-of-scope", "outside-scope", path, f"{change} outside the scope", _first_change(before, after))
+    conflict = plan.conflicts.get(path)
+    if conflict:
+        base, ours, theirs = conflict.base, conflict.ours, conflict.theirs
+    else:
+        base = entry_at(repo, plan.stock.bases[0], path)
+    parents = [_content(repo, side) for side in (ours, theirs)]
+    for line, surface in added_surfaces(_content(repo, base), parents[0], parents[1], after):
+        yield Fault("security", "injection", path, f"the resolution adds code that {surface}", line)
+    if path in plan.drafts and item.by == "agent":
+        yield from _undone_draft(repo, plan, path, before, after)
+
+
+def _undone_draft(repo: Repo, plan: Plan, path: str, draft: bytes, result: bytes) -> Iterator[Fault]:
+    def lines(content: bytes) -> Counter[bytes]:
+        return Counter(line.strip() for line in content.splitlines() if line.strip())
+
+    settled = lines(settled_text(draft))
+    written = settled - lines(settled_text(read_file(repo, plan.stock.tree, path) or b""))
+    if lost := [line for line in settled - lines(result) if line in written]:
+        evidence = "\n".join(f"-{line.decode(errors='replace')}" for line in lost)
+        yield Fault("destructive", "undone-draft", path, f"undoes {plan.drafts[path]}", evidence=evidence)
+
+
+def _unaddressed(repo: Repo, plan: Plan, work: dict[str, Resolution], findings: list[Finding]) -> Iterator[Fault]:
+    """Conflicts that have no markers to give them away, and that were simply left."""
+    explained = {found.path for found in findings if found.kind in _KINDS}
+    touched = {path for path, item in work.items() if entry_of(item) != entry_at(repo, plan.tree, path)}
+    for path, item in work.items():
+        conflict = plan.conflicts.get(path)
+        if conflict is None or path in touched or conflict.kind == "directory-rename":
+            continue
+        made_up = (
+            item.blob is not None and conflict.kind not in TEXT_KINDS and not is_in_a_parent(repo, plan.stock, path)
+        )
+        chosen = item.by == "person" or item.sides_taken or (touched | explained) & {path, *conflict.related}
+        if made_up or (conflict.kind == "broken" and item.by == "agent" and path not in explained) or not chosen:
+            yield Fault(
+                "ambiguity",
+                "unresolved",
+                path,
+                f"the {conflict.kind} conflict is as git left it",
+                evidence=conflict.message,
+            )
+
+
+def _content(repo: Repo, entry: Entry | None) -> bytes:
+    return read_blob(repo, entry.id) if entry and entry.is_file else b""
+
+
+def _first_change(before: bytes, after: bytes) -> int:
+    old, new = before.splitlines(), after.splitlines()
+    return next((n for n, (a, b) in enumerate(zip(old, new, strict=False), 1) if a != b), min(len(old), len(new)) + 1)

@@ -1,0 +1,73 @@
+"""The policy's `ours` and `theirs` rules, and the one submodule conflict that has a right answer."""
+
+import re
+from dataclasses import replace
+
+from gitmerge_lane.config.policy import PathRule
+from gitmerge_lane.git.merging import Conflict, Merge
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.git.trees import Entry, entry_at, read_blob, write_blob
+from gitmerge_lane.lane.hunks import Hunk, split_conflicts
+from gitmerge_lane.merge.api import merge_file
+
+TEXT_KINDS = ("content", "add/add", "broken")
+
+
+def side_entry(conflict: Conflict, side: str) -> Entry | None:
+    return conflict.ours if side == "ours" else conflict.theirs
+
+
+def is_in_a_parent(repo: Repo, stock: Merge, path: str) -> bool:
+    """False for a path that git made up, such as `name~ours` beside a folder: no rule can leave that in place."""
+    return any(entry_at(repo, commit, path) for commit in (stock.ours, stock.theirs, *stock.bases))
+
+
+def _settle_hunk(path: str, hunk: Hunk, pattern: re.Pattern[bytes], side: str) -> bytes:
+    sides = {name: getattr(hunk, name).splitlines(keepends=True) for name in ("base", "ours", "theirs")}
+    matching = {name: [line for line in lines if pattern.search(line.rstrip(b"\r\n"))] for name, lines in sides.items()}
+    kept = matching[side]
+    if not kept or any(len(lines) not in (0, len(kept)) for lines in matching.values()):
+        return hunk.marked
+
+    def with_kept_lines(name: str) -> bytes:
+        replacements = iter(kept)
+        return b"".join(next(replacements) if line in matching[name] else line for line in sides[name])
+
+    if not (matching["ours"] and matching["theirs"]):
+        return hunk.marked
+    # With the matching lines made equal, the lines beside them still have to merge by themselves.
+    base, ours, theirs = map(with_kept_lines, sides)
+    if theirs in (base, ours):
+        return ours
+    if ours == base:
+        return theirs
+    merged = merge_file(f"{path}.lines", base, ours, theirs)
+    return merged.content if merged.clean else hunk.marked
+
+
+def settle_matching_lines(repo: Repo, stock: Merge, conflict: Conflict, rule: PathRule) -> Entry | None:
+    """The file with the conflicts on matching lines settled and the others still marked; None if none matched."""
+    marked = entry_at(repo, stock.tree, conflict.path)
+    if marked is None or conflict.kind not in TEXT_KINDS:
+        return None
+    content = read_blob(repo, marked.id)
+    pattern = re.compile((rule.match or "").encode())
+    settled = b"".join(
+        part if isinstance(part, bytes) else _settle_hunk(conflict.path, part, pattern, rule.rule)
+        for part in split_conflicts(content)
+    )
+    return None if settled == content else replace(marked, id=write_blob(repo, settled))
+
+
+def newer_submodule(repo: Repo, conflict: Conflict) -> Entry | None:
+    """The side whose commit contains the other's, as git itself picks when the submodule is checked out."""
+    base, ours, theirs = conflict.base, conflict.ours, conflict.theirs
+    if not (base and ours and theirs and repo.work_tree and (repo.work_tree / conflict.path / ".git").exists()):
+        return None
+    submodule = Repo.discover(repo.work_tree / conflict.path)
+    if not all(submodule.resolve(entry.id) for entry in (base, ours, theirs)):
+        return None
+    for older, newer in ((ours, theirs), (theirs, ours)):
+        if submodule.is_ancestor(base.id, older.id) and submodule.is_ancestor(older.id, newer.id):
+            return newer
+    return None

@@ -1,0 +1,73 @@
+"""The two sides of whatever is being merged, in one shape for merges, reverts and stopped operations."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pygit2.enums import ObjectType
+
+from gitmerge_lane.errors import BadInput
+from gitmerge_lane.git.merging import Conflict
+from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.git.trees import Entry, tree_id
+
+
+@dataclass(frozen=True)
+class Side:
+    commit: str  # what git merges: the real commit, or a stand-in that gives the right base
+    name: str
+    meaning: str  # in words, since a rebase turns "ours" and "theirs" round
+    history: tuple[str, ...] = ()  # revisions that select its real commits
+
+
+@dataclass(frozen=True)
+class Sides:
+    ours: Side
+    theirs: Side
+    # Only in a stopped operation: the paths that the index has unmerged, and what the checkout holds at each.
+    unmerged: tuple[Conflict, ...] = ()
+    on_disk: Mapping[str, Entry | None] = field(default_factory=dict)
+
+
+def stand_in(repo: Repo, treeish: str, *parents: str) -> str:
+    """A commit that is never landed. Its id depends on its tree and parents alone."""
+    lines = [f"tree {tree_id(repo, treeish)}", *(f"parent {parent}" for parent in parents)]
+    lines += [f"{role} Merge Lane <> 0 +0000" for role in ("author", "committer")]
+    return str(repo.objects.write(ObjectType.COMMIT, "\n".join([*lines, "", "stand-in\n"]).encode()))
+
+
+def merge_sides(target: str, old: str, source: str, incoming: str) -> Sides:
+    return Sides(
+        Side(old, target, "the branch that is merged into", (old, f"^{incoming}")),
+        Side(incoming, source, "the branch that is coming in", (incoming, f"^{old}")),
+    )
+
+
+def revert_sides(repo: Repo, target: str, old: str, before: str, after: str) -> Sides:
+    """Take back `before..after` on top of `old`."""
+    return Sides(
+        Side(
+            stand_in(repo, old, after), target, "the branch, with all that came after the landing", (old, f"^{after}")
+        ),
+        Side(
+            stand_in(repo, before, after), "the revert", "the removal of these commits' changes", (after, f"^{before}")
+        ),
+    )
+
+
+def find_source(repo: Repo, source: str, target: str, old: str) -> str:
+    """The commit that `source` names, if it can be merged at all."""
+    commit = repo.resolve("@{-1}" if source == "-" else source)
+    if commit is None:
+        hints = ["To list the branches: git branch --all", "A branch that is only on a remote needs 'git fetch' first."]
+        raise BadInput(f"'{source}' is not a branch or commit in this repository", hints)
+    if repo.is_shallow():
+        raise BadInput(
+            "this is a shallow clone, so the common ancestor of a merge cannot be trusted",
+            ["To fetch the rest of the history, run: git fetch --unshallow"],
+        )
+    if not repo.text("merge-base", old, commit, ok=(0, 1)):
+        raise BadInput(
+            f"'{source}' and '{target}' have unrelated histories",
+            ["If you mean to join them, use: git merge --allow-unrelated-histories"],
+        )
+    return commit

@@ -1,0 +1,1 @@
+"""What a person reviews, as values for the terminal and as one HTML page."""
