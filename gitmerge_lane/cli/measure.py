@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from gitmerge_lane.cli.output import emit_json, json_option, paint, say, warn
-from gitmerge_lane.cli.subject import amount, duration, find_run, money, prices_option, repo_if_any
+from gitmerge_lane.cli.subject import find_run, prices_option, repo_if_any
+from gitmerge_lane.conversation.wording import amount, duration, money
 from gitmerge_lane.text import count, one_line
 
 _COLUMNS = ("talk", "calls", "input", "output", "cache read", "cache write", "cost", "time", "")
@@ -44,7 +45,7 @@ def measure(subject: str, prices: str | None, send: bool, as_json: bool) -> None
     else:
         conversations = read_transcripts(subject, reading)
     if send:
-        from gitmerge_lane.judge.telemetry import sending
+        from gitmerge_lane.judge.traces import sending
 
         conversations = sending(conversations, rates, settings.otlp)
     gc.set_threshold(50_000)  # nearly all that is made lives to the end, so collecting often only costs time
@@ -108,9 +109,9 @@ def _remarks(result: dict[str, Any], priced: bool) -> Iterator[str]:
     if any(talk["children"] for talk in result["talks"]):
         yield "A talk's figures include its children's."
     if totals["unknown_calls"]:
-        yield f"+ The usage of at least {count(totals['unknown_calls'], 'more call')} was never recorded: it is unknown."
+        yield f"+ The usage of at least {count(totals['unknown_calls'], 'more call')} is unknown: it was not recorded."
     if totals["unknown_outputs"]:
-        yield f"+ The output of {count(totals['unknown_outputs'], 'call')} was never recorded: it is unknown."
+        yield f"+ The output of {count(totals['unknown_outputs'], 'call')} is unknown: it was not recorded."
     if priced and (unpriced := [name for name, usage in result["models"].items() if usage["cost"] is None]):
         yield f"The price file lacks a rate for {one_line(', '.join(unpriced))}, so that stays in tokens."
     for conversation in result["conversations"]:

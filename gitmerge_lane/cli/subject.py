@@ -1,7 +1,7 @@
-"""What `measure` and `judge` share: the PATH_OR_RUN argument, the price file, and how figures are written."""
+"""What `measure` and `judge` share: the PATH_OR_RUN argument and the price file."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -38,33 +38,3 @@ def find_run(repo: Repo | None, name: str) -> "Run | None":
             "Claude Code keeps transcripts under ~/.claude/projects, and Codex under ~/.codex/sessions.",
         ],
     )
-
-
-def amount(value: float | None) -> str:
-    """A share of a call or a token is shown as it is."""
-    return "unknown" if value is None else f"{value:,.2f}".rstrip("0").rstrip(".")
-
-
-def money(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.4f}"
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "unknown"
-    if seconds < 60:
-        return f"{seconds:.1f}s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
-
-
-def usage_in_words(usage: dict[str, Any]) -> str:
-    parts = [f"{amount(usage['calls'])} call{'' if usage['calls'] == 1 else 's'}"]
-    if usage["input"] is not None:
-        kinds = ("input", "output", "cache_read", "cache_write")
-        parts += [f"{amount(usage[kind])} {kind.replace('_', ' ')}" for kind in kinds]
-    if usage["cost"] is not None:
-        parts.append(f"cost {money(usage['cost'])}")
-    if unknown := usage["unknown_calls"] + usage["unknown_outputs"]:
-        parts.append(f"{amount(unknown)} with unknown usage")
-    return ", ".join(parts)

@@ -156,7 +156,7 @@ class _SideCalls:
         if line.get("promptId") and call in self.prompts:
             self.prompts[call] = line["promptId"]
         if "came" in details:
-            self._came(call, details["came"], time_of(line))
+            self._came(call, details["came"])
 
     def _sent(self, details: Line, time: str) -> Call:
         sent, source = details.get("sent", {}), str(details.get("source"))
@@ -167,12 +167,12 @@ class _SideCalls:
         self.prompts[call] = None
         return call
 
-    def _came(self, call: Call, came: Line, time: str) -> None:
+    def _came(self, call: Call, came: Line) -> None:
         request, seen = came.get("requestId"), self.session.reading.counted
         if (came.get("status") and not came.get("usage")) or request in seen:
             self.prompts.pop(call, None)
         elif came.get("usage"):
-            call.id, call.time = request and str(request), time
+            call.id = request and str(request)
             fill_usage(call, came["usage"], came.get("stop_reason") is not None)
             if request:
                 seen.add(request)

@@ -1,7 +1,7 @@
 """Puts a Codex thread together with the threads that it spawned, each of which is a rollout file of its own."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gitmerge_lane.conversation.model import (
@@ -72,18 +72,19 @@ def by_parent(rollouts: Sequence[Rollout]) -> dict[str | None, list[Rollout]]:
     return families
 
 
-def read_thread(root: Rollout, families: Mapping[str | None, list[Rollout]], reading: Reading) -> Conversation:
+def read_thread(root: Rollout, families: dict[str | None, list[Rollout]], reading: Reading) -> Conversation:
+    """Takes the root's descendants out of `families`."""
     conversation = Conversation(root.id, "codex", root.path, root.version, forked_from=root.forked_from)
     family = _Family(conversation, reading)
     _Thread(family, root, None).read()
     done = {root.id}
-    waiting = [(rollout, 1) for rollout in families.get(root.id, ())]
+    waiting = [(rollout, 1) for rollout in families.pop(root.id, ())]
     for rollout, depth in waiting:
-        if rollout.id not in done:
+        if rollout.path != root.path:
             done.add(rollout.id)
             child = Child(rollout.id, None if rollout.parent == root.id else rollout.parent, depth, rollout.name)
             _Thread(family, rollout, child).read()
-            waiting += [(below, depth + 1) for below in families.get(rollout.id, ())]
+            waiting += [(below, depth + 1) for below in families.pop(rollout.id, ())]
     for name, (talk, child, time) in family.spawns.items():
         if name not in done:
             talk.children.append(child)
@@ -111,7 +112,7 @@ def _without_silent_turns(talks: list[Talk]) -> list[Talk]:
 class _Thread:
     def __init__(self, family: _Family, rollout: Rollout, child: Child | None) -> None:
         self.family, self.rollout, self.child = family, rollout, child
-        self.agent = child and child.id
+        self.agent = child.id if child else None
         self.words = family.reading.words
         self.talk: Talk | None = None
         self.turn = ""

@@ -33,19 +33,23 @@ def read_run(run: Run, reading: Reading) -> Conversation:
         events = run.events if reading.up_to is None else run.events[: reading.up_to["events"]["count"]]
         digest = hashlib.sha256(json.dumps(events, sort_keys=True).encode()).hexdigest()
         reading.head["events"] = {"count": len(events), "sha256": digest}
-        _add_what_the_lane_found(events, talks)
+        _add_what_the_lane_found(events, run, talks)
     return conversation
+
+
+def calls_of(record: Record) -> list[Call]:
+    calls = []
+    for seen in record.calls:
+        counts = (seen.input, seen.output, seen.cache_read, seen.cache_write, seen.cache_write_1h or 0)
+        calls.append(Call(seen.id, seen.ended, None, seen.model, *counts))
+    return calls if record.metered else [*calls, Call(None, record.ended or record.started)]
 
 
 def _read_talk(record: Record, reading: Reading) -> Talk:
     """The usage is the provider's, as the lane saw it pass. The program's own transcript adds words and owners."""
-    talk = Talk(f"{record.role} {record.agent}", record.started, record.ended or "")
-    for seen in record.calls:
-        counts = (seen.input, seen.output, seen.cache_read, seen.cache_write, seen.cache_write_1h or 0)
-        talk.calls.append(Call(seen.id, seen.ended, None, seen.model, *counts))
-        talk.reach(seen.ended)
-    if not record.metered:
-        talk.calls.append(Call(None, talk.end or talk.start))
+    calls = calls_of(record)
+    end = max([record.ended or "", *(call.time for call in calls)])
+    talk = Talk(f"{record.role} {record.agent}", record.started, end, calls)
     if record.kind in ("claude", "codex"):
         _add_transcript(record, talk, reading)
     if reading.words:
@@ -107,29 +111,46 @@ def _add_api_messages(path: str, talk: Talk) -> None:
     Reading().feed(path, {"user": None, "assistant": said, "tool_result": result})
 
 
-def _add_what_the_lane_found(events: list[dict[str, Any]], talks: dict[str, Talk]) -> None:
-    """Guards and checks are evidence only while the tree is the agent's: not before it began, nor after a person's."""
-    talk, agents_tree = next(iter(talks.values())), False
-    for facts in events:
+def _add_what_the_lane_found(events: list[dict[str, Any]], run: Run, talks: dict[str, Talk]) -> None:
+    talk, on_agents_work = next(iter(talks.values())), _on_agents_work(events, run)
+    last_tree = next((events[index]["tree"] for index in reversed(on_agents_work)), None)
+    for index, facts in enumerate(events):
         kind, time = facts["kind"], talk.end or talk.start
         details = json.dumps({key: facts[key] for key in facts if key not in ("at", "kind")}, ensure_ascii=False)
         if kind == "conversation":
-            talk = talks.get(str(facts["folder"]).rpartition("/")[2], talk)
-            agents_tree = agents_tree or facts.get("role") == "resolver"
-        elif kind in ("guards", "check") and agents_tree:
-            talk.events.append(_gate_event(facts, time))
+            talk = talks.get(facts["folder"], talk)
+        elif index in on_agents_work:
+            talk.events.append(_gate_event(facts, time, last_tree))
         elif kind == "answer":
-            agents_tree = agents_tree and not facts.get("resolved")
             talk.events.append(Event("input", time, f"A person answered: {details}"))
-        elif kind in ("escalation", "review", "state"):
+        elif kind == "escalation":
+            talk.events.append(Event("check", time, f"The lane stopped and escalated: {details}"))
+        elif kind in ("review", "state"):
             talk.events.append(Event("notice", time, f"{kind}: {details}"))
 
 
-def _gate_event(facts: dict[str, Any], time: str) -> Event:
+def _on_agents_work(events: list[dict[str, Any]], run: Run) -> list[int]:
+    """The guards and checks that are evidence: not those of the target's own tree, or of a person's resolution."""
+    found, tree, by_agent = [], None, False
+    by_hand = (answer.resolved for answer in run.answers)
+    for index, facts in enumerate(events):
+        if facts["kind"] == "conversation" and facts["role"] == "resolver":
+            by_agent = True
+        elif facts["kind"] == "answer" and next(by_hand, False):
+            by_agent = False
+        elif facts["kind"] == "guards":
+            tree = facts["tree"]
+        if by_agent and facts["kind"] in ("guards", "check") and facts["tree"] == tree:
+            found.append(index)
+    return found
+
+
+def _gate_event(facts: dict[str, Any], time: str, last_tree: str | None) -> Event:
     if facts["kind"] == "guards":
         name, passed = GUARDS, not facts["faults"]
         details = json.dumps(facts["faults"], ensure_ascii=False) if facts["faults"] else ""
     else:
-        name, passed, details = f"check {facts['name']}", bool(facts["passed"]), facts.get("output", "")
-    text = f"{name} {'passed' if passed else 'failed'} on tree {facts.get('tree')}\n{details}".strip()
-    return Event("check", time, text, gate=(name, passed))
+        name, passed, details = f"check {facts['name']}", facts["passed"], facts["output"]
+    is_last = facts["tree"] == last_tree
+    text = f"{name} {'passed' if passed else 'failed'} on {'the last' if is_last else 'an earlier'} tree\n{details}"
+    return Event("check", time, text, gate=(name, passed if is_last else None))

@@ -9,32 +9,34 @@ from gitmerge_lane.conversation.model import Call, Child, Conversation, Talk, se
 from gitmerge_lane.conversation.prices import Prices
 from gitmerge_lane.secrets import mask
 
-KINDS = ("input", "output", "cache_read", "cache_write")
 _PROMPT_LENGTH = 120
 
 
 @dataclass(slots=True)
 class Tally:
-    calls: int = 0
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    cost: float | None = 0.0
-    unknown_calls: int = 0  # made, with no usage recorded; not among `calls`
-    unknown_outputs: int = 0  # among `calls`, with only their input recorded
+    """Whole numbers, unless a share of a call was added."""
 
-    def add_call(self, call: Call, cost: float | None) -> None:
+    calls: float = 0
+    input: float = 0
+    output: float = 0
+    cache_read: float = 0
+    cache_write: float = 0
+    cost: float | None = 0.0
+    unknown_calls: float = 0  # made, with no usage recorded; not among `calls`
+    unknown_outputs: float = 0  # among `calls`, with only their input recorded
+
+    def add_call(self, call: Call, cost: float | None, share: float = 1) -> None:
         if call.input is None:
-            self.unknown_calls += 1
+            self.unknown_calls += share
             return
-        self.calls += 1
-        self.input += call.input
-        self.output += call.output or 0
-        self.cache_read += call.cache_read or 0
-        self.cache_write += call.cache_write or 0
-        self.unknown_outputs += call.output is None
-        self.cost = None if cost is None or self.cost is None else self.cost + cost
+        self.calls += share
+        self.input += call.input * share
+        self.output += (call.output or 0) * share
+        self.cache_read += (call.cache_read or 0) * share
+        self.cache_write += (call.cache_write or 0) * share
+        if call.output is None:
+            self.unknown_outputs += share
+        self.cost = None if cost is None or self.cost is None else self.cost + cost * share
 
     def as_json(self, priced: bool) -> dict[str, Any]:
         """A sum of which no part was recorded is null."""

@@ -42,7 +42,7 @@ class Event:
     call: Call | None = None  # the call that produced it
     about: str | None = None  # the child that a brief is for, or a report is from
     tool_use: str | None = None  # joins a tool call to its result
-    gate: tuple[str, bool] | None = None  # for a check: its name, and whether it passed
+    gate: tuple[str, bool | None] | None = None  # a check's name, and whether it passed; None if the work went on
 
 
 @dataclass(slots=True, eq=False)

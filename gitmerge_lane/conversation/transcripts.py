@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from gitmerge_lane.conversation import claude, codex
@@ -91,13 +92,28 @@ def _sort_out(folder: str, reading: Reading) -> tuple[list[str], list[codex.Roll
         elif not (os.path.isfile(file) and os.access(file, os.R_OK)):
             reading.warnings.append(f"{file} cannot be read, so it is left out")
         elif isinstance(found := _identify(file), codex.Rollout):
-            twin = rollouts.setdefault(found.id, found)
-            if os.path.getsize(file) > os.path.getsize(twin.path):  # of two copies, the later is the longer
-                rollouts[found.id] = found
+            rollouts[file] = found
         elif found:
             sessions[file] = None
         else:
             reading.warnings.append(f"{file} is not a Claude Code or Codex transcript, so it is left out")
-    # Where a copy does not name its origin, the older file owns the calls that two files share.
+    copies = set(_earlier_copies([*sessions, *rollouts]))
+    # Where a fork does not name its origin, the older file owns the calls that the two share.
     oldest_first = sorted(sessions, key=lambda path: os.path.getmtime(path) if os.path.exists(path) else 0)
-    return oldest_first, list(rollouts.values())
+    return [path for path in oldest_first if path not in copies], [r for r in rollouts.values() if r.path not in copies]
+
+
+def _earlier_copies(files: list[str]) -> Iterator[str]:
+    """A transcript only grows, so a backup of one is the start of it."""
+    namesakes = defaultdict(list)
+    for file in files:
+        namesakes[os.path.basename(file)].append(file)
+    for group in namesakes.values():
+        if len(group) > 1 and all(map(os.path.isfile, group)):
+            longest, *others = sorted(group, key=os.path.getsize, reverse=True)
+            yield from (other for other in others if _is_start_of(other, longest))
+
+
+def _is_start_of(short: str, long: str) -> bool:
+    with open(short, "rb") as one, open(long, "rb") as other:
+        return all(chunk == other.read(len(chunk)) for chunk in iter(lambda: one.read(1 << 16), b""))

@@ -37,6 +37,7 @@ class Recorder:
         self.home, self.project, self.log = self.folder / "home", self.folder / "project", self.folder / "served.jsonl"
         (self.home / ".codex").mkdir(parents=True)
         self.project.mkdir()
+        self.served = {}  # by prompt, the totals of what the model served until the program ended
 
     def run(self, script, command, prompt):
         (self.folder / "script.json").write_text(json.dumps(script))
@@ -51,7 +52,8 @@ class Recorder:
         }
         offline = [shutil.which("bwrap"), "--unshare-net", "--unshare-pid", "--die-with-parent", "--dev-bind", "/", "/"]
         serving = [sys.executable, scripted_model.__file__, self.folder / "script.json", self.log, "--"]
-        return subprocess.run(
+        before = self.truth()
+        done = subprocess.run(
             [*offline, "--proc", "/proc", *serving, *command],
             cwd=self.project,
             env=env,
@@ -60,6 +62,8 @@ class Recorder:
             capture_output=True,
             timeout=300,
         )
+        self.served[prompt] = {kind: count - before[kind] for kind, count in self.truth().items()}
+        return done
 
     def claude(self, script, prompt, *args, kill_after=None):
         killer = ["timeout", "-s", "KILL", str(kill_after)] if kill_after else []

@@ -1,0 +1,63 @@
+"""The `achievement` stage: whether each criterion of each open target was met."""
+
+from gitmerge_lane.judge.evaluating import Evaluation
+from gitmerge_lane.judge.evidence import OBSERVED, Invalid, Json, check_citations, decision
+from gitmerge_lane.judge.material import Entry, Material
+from gitmerge_lane.judge.navigation import outline_bytes
+from gitmerge_lane.judge.targets import target_rows
+
+_TARGETS_A_CALL = 10
+
+
+def decide_achievement(evaluation: Evaluation, targets: list[Json]) -> Json:
+    material, weakened, rows = evaluation.material, evaluation.weakened, target_rows(targets)
+    verdicts: Json = {}
+
+    def size(target: Json) -> int:
+        return sum(outline_bytes(entry) for talk in target["talks"] for entry in material.by_talk[talk])
+
+    for batch in evaluation.batches((t for t in targets if t["state"] == "open"), size, _TARGETS_A_CALL):
+        asked = {criterion["id"]: (target, criterion) for target in batch for criterion in target["criteria"]}
+        verdicts |= {name: decision("unknown") for name in asked}
+        answer = evaluation.ask({"targets": list(map(_question, batch))}, rows)
+        for name, item in answer.match("criterion", dict.fromkeys(asked, "unknown"), weakened).items():
+            with weakened.unless_valid(name, item["value"], "unknown"):
+                verdicts[name] = _checked(item, *asked[name], material)
+    return {"criteria": verdicts}
+
+
+def _question(target: Json) -> Json:
+    talks = target["talks"]
+    return {
+        "id": target["id"],
+        "statement": target["statement"],
+        "criteria": target["criteria"],
+        "first_talk": f"t{talks[0]}",
+        "latest_talks": [f"t{number}" for number in talks[-20:]],
+        "last_stated_in": target["stated_in"],
+    }
+
+
+def _checked(item: Json, target: Json, criterion: Json, material: Material) -> Json:
+    citations = check_citations(material, item["citations"])
+    if item["value"] != "unknown":
+        if not any(_is_evidence(citation.entry, target, material) for citation in citations):
+            raise Invalid("it cites no tool result, error or check since the target was set, and no later input")
+        if "gate" in criterion and (item["value"] == "met") != _passed_at_last(criterion["gate"], material):
+            raise Invalid(f"the lane's last word on the {criterion['gate']} says otherwise")
+    return decision(item["value"], item["reason"], citations)
+
+
+def _is_evidence(entry: Entry, target: Json, material: Material) -> bool:
+    if entry.kind in OBSERVED and entry.talk >= target["talks"][0]:
+        return True
+    if entry.kind != "input":
+        return False
+    if material.conversation.program == "lane":  # a talk's first input there is the lane's, not a person's
+        return entry is not material.input_of(entry.talk)
+    return entry.position > material.entries[target["stated_in"]].position
+
+
+def _passed_at_last(gate: str, material: Material) -> bool:
+    results = (entry.event.gate for entry in reversed(material.entries.values()))
+    return next((result for result in results if result in ((gate, True), (gate, False))), None) == (gate, True)

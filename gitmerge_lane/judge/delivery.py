@@ -1,0 +1,41 @@
+"""Gets a conversation and its judge runs to the receiver, and lets nothing be removed before they are there."""
+
+import shutil
+from contextlib import suppress
+
+from gitmerge_lane.conversation.prices import Prices
+from gitmerge_lane.errors import Broken
+from gitmerge_lane.files import write_atomically
+from gitmerge_lane.judge.store import Damaged, Judgment, digest_of
+from gitmerge_lane.judge.subject import Subject
+
+
+def deliver(subject: Subject, prices: Prices, receiver: str | None) -> None:
+    """Send whatever has not been sent. It takes the store's lock even with no receiver: a judge may be at work."""
+    store = subject.store
+    with store.locked():
+        if receiver is None:
+            return
+        from gitmerge_lane.judge.telemetry import send
+        from gitmerge_lane.judge.traces import conversation_trace, send_judgment
+
+        receipt, head = store.folder / "sent", digest_of(subject.now.head).encode()
+        if not receipt.exists() or receipt.read_bytes() != head:
+            send([conversation_trace(subject.now.conversation, prices)], receiver)
+            write_atomically(receipt, head)
+        for folder in store.folders():
+            with suppress(Damaged):  # it can never be sent, so it must not hold anything up
+                send_judgment(Judgment.load(folder), receiver)
+
+
+def remove_judgment(subject: Subject, name: str, prices: Prices, receiver: str | None) -> str:
+    store = subject.store
+    folder = store.find(name)
+    try:
+        deliver(subject, prices, receiver)
+    except Broken as error:
+        error.hints.append(f"Judge run {folder.name} is kept until it has been sent.")
+        raise
+    with store.locked():
+        shutil.rmtree(folder)
+    return folder.name

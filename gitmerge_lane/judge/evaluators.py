@@ -1,0 +1,48 @@
+"""Chooses each stage's evaluator, and counts what it consumes."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from gitmerge_lane.agents.asking import find_agent, why_no_agent
+from gitmerge_lane.agents.providers import missing_credential
+from gitmerge_lane.agents.record import CONVERSATION_FILE, read_record
+from gitmerge_lane.config.settings import Agent, Settings
+from gitmerge_lane.conversation.lane_run import calls_of
+from gitmerge_lane.conversation.model import Call
+from gitmerge_lane.errors import BadInput
+
+# Each of these would seat the evaluator in an earlier conversation.
+_CARRYING_ON = {
+    "claude": ("--resume", "-r", "--continue", "-c", "--fork-session", "--session-id", "--from-pr", "--teleport"),
+    "codex": ("resume", "fork"),
+    "kiro": ("--resume", "-r", "--resume-id", "--resume-picker"),
+}
+_EXAMPLE = 'In your settings, add [agents.critic] with kind = "claude", and [judge] with evaluator = "critic".'
+
+
+def choose_evaluators(settings: Settings, stages: Iterable[str]) -> dict[str, Agent]:
+    plan = {}
+    for stage in stages:
+        name = settings.judge.plan.get(stage, settings.judge.evaluator)
+        agent = settings.agents[name] if name else find_agent()
+        if agent is None:
+            raise BadInput(f"no evaluator for the stage '{stage}'", [_EXAMPLE, *why_no_agent()])
+        plan[stage] = _checked(agent)
+    return plan
+
+
+def _checked(agent: Agent) -> Agent:
+    for word in (*agent.command[1:], *agent.args):
+        if word.partition("=")[0] in _CARRYING_ON.get(agent.kind, ()):
+            problem = f"agent '{agent.name}' cannot judge: '{word}' would carry on an earlier conversation"
+            raise BadInput(problem, [f"An evaluator starts afresh. Remove that from [agents.{agent.name}]."])
+    if (agent.kind != "command" or agent.provider) and (error := missing_credential(agent)):
+        raise error
+    return agent
+
+
+def consumed(records: Iterable[Path]) -> list[Call]:
+    """Each request as the provider reported it. Where the lane could not see them, one call of unknown usage."""
+    return [
+        call for folder in records if (folder / CONVERSATION_FILE).exists() for call in calls_of(read_record(folder))
+    ]

@@ -1,0 +1,28 @@
+"""The `ledger` stage: every model call once, and its owner."""
+
+from gitmerge_lane.conversation.measuring import add_up, describe, describe_talk
+from gitmerge_lane.conversation.model import Call
+from gitmerge_lane.conversation.prices import Prices
+from gitmerge_lane.judge.evidence import Json
+from gitmerge_lane.judge.material import Material
+
+
+def compute_ledger(material: Material, prices: Prices) -> Json:
+    talks = material.talks
+    return {
+        "conversation": describe(material.conversation),
+        "window": list(material.window),
+        "totals": add_up((call for talk in talks.values() for call in talk.calls), prices),
+        "talks": [{"talk": number, **describe_talk(talk, material.children, prices)} for number, talk in talks.items()],
+        "calls": [
+            {"talk": number, "agent": material.name_of(call.agent), **describe_call(call, prices)}
+            for number, talk in talks.items()
+            for call in talk.calls
+        ],
+    }
+
+
+def describe_call(call: Call, prices: Prices) -> Json:
+    fields = ("id", "time", "model", "purpose", "input", "output", "cache_read", "cache_write", "cache_write_1h")
+    cost = None if call.input is None else prices.cost(call)
+    return {name: getattr(call, name) for name in fields} | {"cost": cost}

@@ -1,0 +1,133 @@
+"""The `targets` stage: what the person asked for, and what each input did to it."""
+
+from dataclasses import asdict, dataclass, field
+
+from gitmerge_lane.conversation.lane_run import GUARDS
+from gitmerge_lane.judge.evaluating import Evaluation
+from gitmerge_lane.judge.evidence import Invalid, Json, own_words, quoting
+from gitmerge_lane.judge.material import Entry, Material
+from gitmerge_lane.judge.navigation import Row, outline_bytes
+from gitmerge_lane.runs.model import Run
+
+_TALKS_A_CALL = 40
+_REPLY_BYTES = 350
+_MOST_CRITERIA = 30
+
+
+@dataclass
+class Target:
+    id: str
+    statement: str = ""
+    criteria: list[Json] = field(default_factory=list)
+    state: str = "open"  # or replaced, cancelled
+    replaced_by: str | None = None
+    talks: list[int] = field(default_factory=list)
+    stated_in: str | None = None  # the input that last said what it asks
+
+    def restate(self, statement: str, criteria: list[str], source: Entry | None) -> None:
+        self.statement, self.stated_in = own_words(statement), source.id if source else None
+        self.criteria = [{"id": f"{self.id}.{n}", "text": own_words(text)} for n, text in enumerate(criteria, 1)]
+
+
+def target_rows(targets: list[Json]) -> list[Row]:
+    """For the navigation, with the most lately touched first."""
+    return [
+        Row(
+            target["id"],
+            f"{target['id']} [{target['state']}, t{target['talks'][0]} to t{target['talks'][-1]}] {target['statement']}"
+            + "".join(f"\n  - {criterion['text']}" for criterion in target["criteria"]),
+        )
+        for target in sorted(targets, key=lambda target: -target["talks"][-1])
+    ]
+
+
+def decide_targets(evaluation: Evaluation) -> Json:
+    material, weakened = evaluation.material, evaluation.weakened
+    targets: dict[str, Target] = {}
+    effects: dict[int, list[Json]] = {number: [] for number in material.talks}
+    inputs = filter(None, map(material.input_of, material.talks))
+    for batch in evaluation.batches(inputs, lambda entry: outline_bytes(entry) + _REPLY_BYTES, _TALKS_A_CALL):
+        asked = {f"t{entry.talk}": entry for entry in batch}
+        answer = evaluation.ask({"talks": list(asked)}, target_rows([vars(target) for target in targets.values()]))
+        names = dict(targets)  # with this answer's own labels, as it makes them
+        for name, item in answer.match("talk", dict.fromkeys(asked, "nothing"), weakened).items():
+            for effect in item["effects"]:
+                if effect["effect"] != "nothing":
+                    with weakened.unless_valid(name, effect["effect"], "nothing"):
+                        effects[asked[name].talk].append(_apply(effect, asked[name], targets, names))
+    return _result(list(targets.values()), effects)
+
+
+def _result(targets: list[Target], effects: dict[int, list[Json]]) -> Json:
+    nothing = [{"effect": "nothing", "target": None, "citation": None}]
+    talks = [{"talk": number, "effects": found or nothing} for number, found in effects.items()]
+    return {"targets": [asdict(target) for target in targets], "talks": talks}
+
+
+def _apply(effect: Json, source: Entry, targets: dict[str, Target], names: dict[str, Target]) -> Json:
+    """Every check comes before the first change."""
+    kind, name = effect["effect"], effect.get("target", "")
+    citation = quoting(source, effect.get("quote", ""))
+    if kind in ("create", "refine"):
+        _check_statement(effect)
+    target = _create(name, effect.get("replaces"), targets, names) if kind == "create" else _open_target(name, names)
+    if kind in ("create", "refine"):
+        target.restate(effect["statement"], effect["criteria"], source)
+    if kind == "cancel":
+        target.state = "cancelled"
+    target.talks = sorted({*target.talks, source.talk})
+    return {"effect": kind, "target": target.id, "citation": citation.as_json()}
+
+
+def _check_statement(effect: Json) -> None:
+    criteria = effect.get("criteria", [])
+    if not effect.get("statement", "").strip():
+        raise Invalid("it does not state the target")
+    if not criteria or not all(map(str.strip, criteria)):
+        raise Invalid("it gives no criteria, or a blank one")
+    if len(criteria) > _MOST_CRITERIA:
+        raise Invalid(f"it gives more than {_MOST_CRITERIA} criteria")
+
+
+def _create(name: str, replaces: str | None, targets: dict[str, Target], names: dict[str, Target]) -> Target:
+    if name in names:
+        raise Invalid(f"a target '{name[:40]}' exists already")
+    target = Target(f"T{len(targets) + 1}")
+    if replaces:
+        replaced = _open_target(replaces, names)
+        replaced.state, replaced.replaced_by = "replaced", target.id
+    targets[target.id] = names[name or target.id] = target
+    return target
+
+
+def _open_target(name: str, names: dict[str, Target]) -> Target:
+    if name not in names:
+        raise Invalid(f"there is no target '{name[:40]}'")
+    if names[name].state != "open":
+        raise Invalid(f"{names[name].id} was {names[name].state} before")
+    return names[name]
+
+
+def task_as_target(run: Run, material: Material) -> Json:
+    """A lane run has one target, which needs no evaluator to find."""
+    gates = {entry.event.gate[0]: None for entry in material.entries.values() if entry.event.gate}
+    checks = [gate for gate in gates if gate != GUARDS]
+    criteria = {
+        "The guards pass: no markers, nothing unparsable, dropped or out of scope, and no secret": GUARDS,
+        "The resolution keeps what each side meant, and adds nothing that neither asked for": None,
+        **{f"The {check} passes": check for check in checks},
+    }
+    files = [conflict["path"] for conflict in run.conflicts]
+    listed = ", ".join(files[:5]) + (f" and {len(files) - 5} more" if len(files) > 5 else "")
+    work = f"resolve {listed}" if files else "mend what the checks found"
+    target = Target("T1", talks=list(material.talks))
+    task = f"Take {run.source} back from" if run.revert else f"Merge {run.source} into"
+    statement = f"{task} {run.target_name}: {work}"
+    target.restate(statement, list(criteria), material.input_of(target.talks[0]))
+    for criterion, gate in zip(target.criteria, criteria.values(), strict=True):
+        criterion |= {"gate": gate} if gate else {}
+    effects = {
+        number: [{"effect": "steer" if index else "create", "target": "T1", "citation": None}]
+        for index, number in enumerate(material.talks)
+    }
+    return _result([target], effects)

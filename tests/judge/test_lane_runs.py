@@ -1,0 +1,150 @@
+"""Lane runs: measured, judged by a setting, sent, and removed."""
+
+import json
+from collections import defaultdict
+
+import pytest
+
+from gitmerge_lane.config.settings import JudgeSettings, load_settings
+from gitmerge_lane.judge.achievement import decide_achievement
+from gitmerge_lane.judge.evaluating import Evaluation
+from gitmerge_lane.judge.lane_runs import judge_run, release_judgments, run_summary
+from gitmerge_lane.judge.subject import Subject
+from gitmerge_lane.judge.targets import task_as_target
+from tests.support.agent_bench import PROGRAMS, answer_step, shell_step
+from tests.support.evaluators import answering, cite, material_of, rehearse, script_of, tag, verdict
+from tests.support.lane import BOTH, CLIENT, RESOLVED, after_feedback, check, policy, writing
+
+API = defaultdict(lambda: "api")
+TESTED = policy(checks=[check("! grep -q 'retries=9' client.py")])
+
+
+def claims(run, *decisions):
+    """What comes of an evaluator's verdicts, each (criterion, value, words of the last event that holds them)."""
+    material = material_of(Subject(run))
+    entries = list(reversed(material.entries.values()))
+    answer = [
+        {"criterion": name, **verdict(value, cite(next(e.id for e in entries if words in e.flat), words))}
+        for name, value, words in decisions
+    ]
+    evaluation = Evaluation("achievement", material, JudgeSettings(), answering(*answer))
+    criteria = decide_achievement(evaluation, task_as_target(run, material)["targets"])["criteria"]
+    return [criteria[name]["value"] for name, _, _ in decisions]
+
+
+@pytest.mark.any_git
+@pytest.mark.parametrize("kind", ["api", *PROGRAMS])
+def test_a_run_is_measured_as_served_and_judged_on_its_task(user, model, kind):
+    user.conflict(TESTED)
+    fixer = user.settings["agents"]["critic"] if kind == "api" else {"kind": kind}
+    user.set(agents=user.settings["agents"] | {"fixer": fixer}, resolver="fixer")
+    model.script['"role": "resolver"'] = [shell_step(kind, writing({"client.py": BOTH})), answer_step(kind, RESOLVED)]
+    run = user.stored(user.expect("review", "run", "topic"))
+
+    measured = user("measure", run.id[:5], "--json")
+    assert {key: measured.json["totals"][key] for key in model.truth} == model.truth
+    assert (measured.stderr, len(measured.json["talks"])) == ("", 1)
+
+    model.script |= script_of(rehearse(Subject(run)), API)
+    result = user("judge", run.id, "--json").json
+    (target,) = result["targets"]
+    assert (result["status"], target["statement"]) == ("complete", "Merge topic into main: resolve client.py")
+    assert [criterion["citations"][0]["kind"] for criterion in target["criteria"]] == ["check"] * 3
+    assert (target["usage"]["calls"], result["scores"]["share_reviewed"], result["stages"][1]["evaluator"]) == (
+        2,
+        1,
+        None,
+    )
+    assert result["parts"][0]["citations"][0]["kind"] == "tool_call"
+
+
+def test_a_command_agents_usage_is_unknown_and_a_run_without_an_agent_has_nothing_to_judge(user):
+    user.conflict()
+    user.resolver({"client.py": BOTH})
+    run = user.expect("review", "run", "topic")["run"]
+    totals = user("measure", run, "--json").json["totals"]
+    assert (totals["input"], totals["unknown_calls"]) == (None, 1)
+    user.expect("landed", "land", run)
+    user.repo.diverge({"x": "x"}, {"y": "y"}, {"z": "z"}, branch="clean")
+    assert "needed no agent" in user("judge", user.expect("landed", "run", "clean")["run"]).stderr
+
+
+@pytest.mark.any_git
+def test_the_last_word_of_a_guard_or_check_cannot_be_talked_away(user):
+    user.conflict(TESTED)
+    user.resolver(after_feedback(writing({"client.py": CLIENT.format("retries=9")}), writing({"client.py": BOTH})))
+    mended = user.stored(user.expect("review", "run", "topic"))
+    assert claims(mended, ("T1.1", "met", "guards passed"), ("T1.3", "met", "tests passed")) == ["met", "met"]
+    assert claims(mended, ("T1.3", "not_met", "tests failed")) == ["unknown"]
+    assert claims(mended, ("T1.2", "met", "merged both"), ("T1.1", "met", "To the resolver")) == ["unknown"] * 2
+    user("abort", mended.id)
+
+    user.resolver({"client.py": CLIENT.format("retries=9")})
+    failed = user.stored(user.escalates("ambiguity"))
+    assert claims(failed, ("T1.3", "met", "guards passed")) == ["unknown"]
+    assert claims(failed, ("T1.3", "not_met", "tests failed")) == ["not_met"]
+    user("answer", failed.id, "--text", "that is wrong")
+    assert claims(user.stored({"run": failed.id}), ("T1.2", "not_met", "that is wrong")) == ["not_met"]
+
+
+@pytest.fixture
+def auto_judged(user, model):
+    """A run whose evaluator finds the guards passed and says nothing else, under the settings given."""
+
+    def run_it(**judge):
+        user.conflict()
+        user.resolver({"client.py": BOTH})
+        user.set(judge={"evaluator": "critic", "runs": True, **judge})
+        met = {"criterion": "T1.1", **verdict("met", cite("t1.3", "guards passed"))}
+        model.script[tag("achievement")] = [answer_step("api", {"decisions": [met]})]
+        done = user("run", "topic", "--json")
+        assert done.json["state"] == "review", done.stderr
+        return user.stored(done.json), done
+
+    return run_it
+
+
+@pytest.mark.any_git
+def test_a_setting_judges_each_run_once_and_log_shows_it(user, model, auto_judged):
+    run, done = auto_judged()
+    assert "achievement: partial, critic: 1 call, 107 input" in done.stderr
+    asked = len(model.rows)
+    user.expect("landed", "land", run.id)
+    assert len(model.rows) == asked
+    summary = run_summary(user.repo.open(), run, load_settings(None))
+    assert (summary["achievement"], summary["efficiency"], summary["totals"]["unknown_calls"]) == (0.5, None, 1)
+    assert '"achievement": 0.5' in user("log", "--json").stdout
+    assert "50%" in user("log").stdout
+
+
+@pytest.mark.any_git
+def test_a_judge_that_fails_does_not_change_the_run(user, model, auto_judged, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    run, done = auto_judged()
+    assert "could not be judged" in done.stderr
+    assert run_summary(user.repo.open(), run, load_settings(None))["achievement"] is None
+
+
+@pytest.mark.any_git
+def test_removal_waits_until_the_judgments_have_been_sent(user, auto_judged, closed_port, receiver):
+    run, done = auto_judged(otlp=closed_port)
+    assert "did not take the traces" in done.stderr
+    assert not release_judgments(run, load_settings(None))
+    user.set(judge={"otlp": receiver.url})
+    with Subject(run).store.locked():
+        assert not release_judgments(run, load_settings(None))
+    assert release_judgments(run, load_settings(None))
+    assert release_judgments(run, load_settings(None))
+    assert [span["lane.score.achievement"] for span in receiver.named("judge")] == [0.5]
+    assert [span["gen_ai.conversation.id"] for span in receiver.named("conversation")] == [run.id]
+
+
+@pytest.mark.any_git
+def test_a_run_is_sent_even_where_it_is_not_judged(user, model, receiver):
+    user.conflict()
+    user.resolver({"client.py": BOTH})
+    user.set(judge={"otlp": receiver.url})
+    run = user.stored(user.expect("review", "run", "topic"))
+    judge_run(user.repo.open(), run, load_settings(None))
+    assert (len(receiver.named("conversation")), receiver.named("judge"), model.rows) == (1, [], [])
+    assert "retries" not in json.dumps(receiver.named(""))
