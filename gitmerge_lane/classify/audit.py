@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from gitmerge_lane.classify.drops import Drop, recorded_drops
-from gitmerge_lane.classify.hazards import fails_to_parse
 from gitmerge_lane.classify.history import Listed, list_merges
 from gitmerge_lane.classify.inputs import combined_files
 from gitmerge_lane.classify.judging import apply_excuses, examine_commit, explain
+from gitmerge_lane.classify.syntax import is_sound
 from gitmerge_lane.classify.verdict import Verdict
 from gitmerge_lane.config.policy import Policy
 from gitmerge_lane.errors import BadInput, Broken, LaneError
@@ -127,4 +127,4 @@ def _plainly_clean(scratch: Repo, batch: Sequence[Listed]) -> set[str]:
 
 def _all_parse(scratch: Repo, merge: Listed) -> bool:
     files = combined_files(scratch, merge.parents, merge.commit)
-    return not any(fails_to_parse(path, read_blob(scratch, entry.id)) for path, entry in files.items())
+    return all(is_sound(path, read_blob(scratch, entry.id)) for path, entry in files.items())

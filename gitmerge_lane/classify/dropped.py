@@ -111,7 +111,7 @@ class _Judge:
             written = keys(file.result[at] for edit in edits for at in edit.novel)
             return 2 * len(back) >= min(len(keys(deleted)), len(written))
         if not keys(deleted) and not keys(added):
-            return self._is_undone_exactly(change) and bool(tokens([*deleted, *added]))
+            return self._is_undone_exactly(change)
         if not deleted or len(change.gone) < len(added) or not added:
             return False
         # The old line with something else changed in it.

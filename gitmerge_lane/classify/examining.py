@@ -10,7 +10,7 @@ from gitmerge_lane.classify.dropped import dropped_lines, dropped_whole
 from gitmerge_lane.classify.evidence import Evidence, spanning
 from gitmerge_lane.classify.inputs import Inputs, combined_files
 from gitmerge_lane.classify.sides import sides_taken_in_lines, sides_taken_whole
-from gitmerge_lane.classify.structured import solved_by_drivers
+from gitmerge_lane.classify.structured import DriversWork
 from gitmerge_lane.classify.vanished import vanished_tests
 from gitmerge_lane.classify.verdict import KINDS
 from gitmerge_lane.classify.whereabouts import Whereabouts
@@ -19,21 +19,21 @@ from gitmerge_lane.text import count
 
 def examine(inputs: Inputs, tree: str) -> tuple[str, list[Evidence]]:
     files = compare(inputs, tree)
-    solved = solved_by_drivers(inputs, tree, {file.path for file in files if file.path == file.stock_path})
-    found = [*_losses(files, solved), *vanished_tests(inputs, tree, files), *_hazards(inputs, tree, files)]
+    drivers = DriversWork(inputs, tree, {file.path for file in files if file.path == file.stock_path})
+    found = [*_losses(files, drivers), *vanished_tests(inputs, tree, files), *_hazards(inputs, tree, files)]
     found.sort(key=lambda each: (list(KINDS).index(each.kind), each.path))
-    return _class(inputs, files, solved), found
+    return _class(inputs, files, drivers), found
 
 
-def _class(inputs: Inputs, files: Sequence[ComparedFile], solved: set[str]) -> str:
+def _class(inputs: Inputs, files: Sequence[ComparedFile], drivers: DriversWork) -> str:
     if not files and not inputs.conflicts:
         return "clean"
-    if inputs.conflicts.keys() | {file.path for file in files} <= solved:
+    if drivers.solved(*inputs.conflicts, *(file.path for file in files)):
         return "structured"
     return "altered" if any(file.is_altered for file in files) else "resolved"
 
 
-def _losses(files: Sequence[ComparedFile], solved: set[str]) -> Iterator[Evidence]:
+def _losses(files: Sequence[ComparedFile], drivers: DriversWork) -> Iterator[Evidence]:
     changes = {file.path: touched_changes(file) for file in files}
     whereabouts = Whereabouts(files, changes)
     for file in files:
@@ -44,10 +44,9 @@ def _losses(files: Sequence[ComparedFile], solved: set[str]) -> Iterator[Evidenc
             lines = []
         whole = [] if lines and not (file.entry and file.stock_entry) else list(dropped_whole(file))
         yield from (*lines, *whole)
-        if file.path not in solved:
-            yield from (*sides_taken_in_lines(file, whereabouts), *sides_taken_whole(file))
-            if file.is_altered:
-                yield from _edited(file, [*lines, *whole])
+        notes = [*sides_taken_in_lines(file, whereabouts), *sides_taken_whole(file), *_edited(file, [*lines, *whole])]
+        if notes and not drivers.solved(file.path):
+            yield from notes
 
 
 def _as_side_taken(loss: Evidence) -> Evidence:
@@ -56,6 +55,8 @@ def _as_side_taken(loss: Evidence) -> Evidence:
 
 def _edited(file: ComparedFile, losses: Sequence[Evidence]) -> Iterator[Evidence]:
     """Whatever differs outside the conflicts and is not reported as dropped."""
+    if not file.is_altered:
+        return
     reported = {splice.span for loss in losses for splice in loss.splices}
     edits = [edit for edit in file.edits if (edit.removed or not edit.regions) and edit.new not in reported]
     if losses and not (file.entry and file.stock_entry and any(not edit.regions for edit in edits)):

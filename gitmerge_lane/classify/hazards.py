@@ -8,9 +8,9 @@ from gitmerge_lane.classify.evidence import Evidence
 from gitmerge_lane.classify.inputs import Inputs
 from gitmerge_lane.classify.lines import is_binary, split_lines
 from gitmerge_lane.classify.markers import leftover_markers
+from gitmerge_lane.classify.syntax import broken_line, is_sound
 from gitmerge_lane.git.stock import stock_git
 from gitmerge_lane.git.trees import Entry
-from gitmerge_lane.merge.api import parses
 from gitmerge_lane.secrets import find_secrets
 from gitmerge_lane.text import count
 
@@ -30,11 +30,12 @@ def markers(file: ComparedFile) -> Iterator[Evidence]:
 
 def unparsable(inputs: Inputs, path: str, stock_path: str, entry: Entry) -> Iterator[Evidence]:
     content = inputs.content(entry)
-    if parses(path, content) is not False:
+    if is_sound(path, content):
         return
     parents = [inputs.content(parent) for parent in inputs.versions(stock_path).parents if parent]
-    if parents and all(parses(path, parent) for parent in parents):
-        yield Evidence(kind="unparsable", path=path, detail="it parses in both parents, but not in the result")
+    if (at := broken_line(path, content, parents)) is not None:
+        detail = "it parses in both parents, but not in the result"
+        yield Evidence(kind="unparsable", path=path, detail=detail, place=range(at, at + 1) if at else None)
 
 
 def secrets(file: ComparedFile) -> Iterator[Evidence]:
@@ -58,7 +59,3 @@ def _in_a_parent(inputs: Inputs, value: str) -> bool:
     with stock_git(inputs.repo) as git:
         search = ("grep", "--quiet", "--fixed-strings", "-f", "-", *inputs.parents, "--")
         return git.run(*search, stdin=os.fsencode(telling), ok=(0, 1, 128)).returncode == 0
-
-
-def fails_to_parse(path: str, content: bytes) -> bool:
-    return parses(path, content) is False

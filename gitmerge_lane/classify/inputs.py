@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from pygit2.enums import ObjectType
 
+from gitmerge_lane.errors import BadInput
 from gitmerge_lane.git.merging import Conflict, Merge, stock_merge
+from gitmerge_lane.git.partial import fetch_changed_blobs, is_partial
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.stock import stock_git
-from gitmerge_lane.git.trees import FOLDER, Entry, entry_at, read_blob, read_tree, tree_id
+from gitmerge_lane.git.trees import FOLDER, SUBMODULE, Entry, changed_entries, entry_at, read_blob, read_tree, tree_id
 
 _RENAME_LIMIT = 7000  # a merge's own
 
@@ -120,10 +123,23 @@ def combined_files(repo: Repo, parents: Sequence[str], tree: str) -> dict[str, E
 
 
 def find_renames(repo: Repo, old: str, new: str) -> dict[str, str]:
+    """Old path to new. A file that a partial clone cannot get is taken as not renamed."""
+    left_out = []
+    if is_partial(repo) and _absent_files(repo, old, new):
+        with suppress(BadInput):
+            fetch_changed_blobs(repo, [(old, new)])
+        left_out = [f":(exclude,literal){path}" for path in _absent_files(repo, old, new)]
     with stock_git(repo) as git:
         options = ("-r", "-z", "--find-renames", f"-l{_RENAME_LIMIT}", "--diff-filter=R", "--name-status")
-        fields = git.fields("diff-tree", *options, old, new)
+        fields = git.fields("diff-tree", *options, old, new, "--", *left_out)
     return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def _absent_files(repo: Repo, old: str, new: str) -> list[str]:
+    one_sided = (
+        (path, was or now) for path, (was, now) in changed_entries(repo, old, new).items() if not (was and now)
+    )
+    return [path for path, entry in one_sided if entry and entry.mode != SUBMODULE and entry.id not in repo.objects]
 
 
 def _commit(repo: Repo, merge: Merge) -> str:

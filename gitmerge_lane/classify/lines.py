@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import pygit2
@@ -58,6 +59,7 @@ def matches(old: Lines, new: Lines) -> dict[int, int]:
     return found
 
 
+@lru_cache(maxsize=1 << 14)  # a file's versions share most of their lines
 def key(line: bytes) -> bytes:
     """What is left of a line's identity after reformatting. Empty for one that says nothing by itself, like `}`."""
     bare = b"".join(line.removeprefix(_BOM).split()).rstrip(b",;").replace(b"'", b'"')

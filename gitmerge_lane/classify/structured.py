@@ -1,6 +1,7 @@
 """What git makes with the drivers, worked out in process from the stock merge."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -15,6 +16,7 @@ from gitmerge_lane.git.trees import Entry, edit_tree, entry_at, read_blob, write
 from gitmerge_lane.merge.api import FileMerge, merge_file
 
 _MERGED_BY_CONTENT = ("content", "add/add")
+_WORD = re.compile(rb"[A-Za-z0-9]+")
 _REMEMBERED_BYTES = 1 << 18
 
 # The lane asks about the same files when it merges and again at each guard.
@@ -48,16 +50,41 @@ def with_drivers(repo: Repo, stock: Merge) -> Merge:
     return replace(stock, tree=edit_tree(repo, stock.tree, edits), conflicts=ordered)
 
 
-def solved_by_drivers(inputs: Inputs, tree: str, paths: set[str]) -> set[str]:
-    """Those of `paths` that `tree` holds exactly as a driver merges them."""
-    solved = set()
-    for call in driver_calls(inputs, paths):
-        entry, stock = (entry_at(inputs.repo, treeish, call.path) for treeish in (tree, inputs.tree))
-        if entry and stock and entry.mode == stock.mode and _modes_merge(call):
-            merged = run_driver(inputs.repo, call)
-            if merged and merged.clean and merged.content == read_blob(inputs.repo, entry.id):
-                solved.add(call.path)
-    return solved
+class DriversWork:
+    """Tells whether a tree holds a file exactly as a driver merges it, running as few drivers as it can."""
+
+    def __init__(self, inputs: Inputs, tree: str, paths: set[str]) -> None:
+        self._repo = inputs.repo
+        self._candidates: dict[str, tuple[DriverCall, Entry]] = {}
+        self._known: dict[str, bool] = {}
+        for call in driver_calls(inputs, paths):
+            entry, stock = (entry_at(inputs.repo, treeish, call.path) for treeish in (tree, inputs.tree))
+            if (
+                entry
+                and stock
+                and entry.mode == stock.mode
+                and _modes_merge(call)
+                and self._has_both_sides(call, entry)
+            ):
+                self._candidates[call.path] = call, entry
+
+    def solved(self, *paths: str) -> bool:
+        return all(path in self._candidates for path in paths) and all(map(self._is_solved, paths))
+
+    def _is_solved(self, path: str) -> bool:
+        if path not in self._known:
+            call, entry = self._candidates[path]
+            merged = run_driver(self._repo, call)
+            self._known[path] = bool(merged and merged.clean and merged.content == read_blob(self._repo, entry.id))
+        return self._known[path]
+
+    def _has_both_sides(self, call: DriverCall, entry: Entry) -> bool:
+        """A driver loses no word that a side brought, and makes none up."""
+        base, ours, theirs, result = (
+            set(_WORD.findall(read_blob(self._repo, each.id))) if each else set()
+            for each in (call.base, call.ours, call.theirs, entry)
+        )
+        return (ours | theirs) - base <= result <= ours | theirs
 
 
 def driver_calls(inputs: Inputs, only: set[str] | None = None) -> list[DriverCall]:
