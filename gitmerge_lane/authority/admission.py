@@ -26,7 +26,7 @@ def admit(verifier: Verifier, envelope: Envelope, tip: str | None, logs: Iterabl
         raise Refusal("other-ref", message, ["Hand it over in the repository that it was made for."])
     requirements.require_repository(repo, said, tip)
     again = f"To merge onto the present tip, run: git lane run {short(said.source)} --into {_spelled(said)}"
-    if envelope.to_bytes() in store.seals_in(repo, logs, said.commit):
+    if envelope.is_among(store.seals_in(repo, logs, said.commit)):
         if requirements.is_commit(repo, said.commit) and repo.is_ancestor(said.commit, tip):
             return False
         raise Refusal(

@@ -26,7 +26,7 @@ def incoming_alarms(
     seals = verifier or Verifier(repo)
 
     def is_sealed(commit: str) -> bool:
-        return seals.trusted_seal(commit) is not None
+        return bool(seals.seals_trusted_now(commit, policy))
 
     alarms = []
     for merge in audit(repo, incoming, policy=policy, counts=is_sealed if mode == "sealed" else None, jobs=1):

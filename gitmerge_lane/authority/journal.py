@@ -1,4 +1,4 @@
-"""The authority's hash-chained record, and the tip that it last gave each ref.
+"""The authority's hash-chained record, and the tip that it last gave each protected ref.
 
 `lane/authority/tips.json` also holds the newest entry's hash, so a journal whose end is cut off does not verify.
 """
@@ -45,7 +45,7 @@ class Journal:
             self._apply(self.last)
 
     def record(self, event: str, ref: str, **details: object) -> None:
-        """Only the authority calls this. A `tip` among the details becomes the ref's known tip."""
+        """Only the authority calls this."""
         if self._tips_are_behind:
             self._save_tips()
         if self._torn:
@@ -77,8 +77,10 @@ class Journal:
 
     def _apply(self, entry: dict[str, Any]) -> None:
         self.head = entry["hash"]
-        if "tip" in entry:
-            self.tips[entry["ref"]] = entry["tip"]
+        if entry["event"] == "landed" and entry["protected"]:
+            self.tips[entry["ref"]] = entry["new"]
+        elif entry["event"] == "landed":
+            self.tips.pop(entry["ref"], None)
 
     def _save_tips(self) -> None:
         write_json(self.tips_path, {"version": 1, "head": self.head, "tips": self.tips})
@@ -124,20 +126,13 @@ def moved_around(repo: Repo) -> list[str]:
 
 
 def describe_move(repo: Repo, ref: str, left: str, now: str | None) -> str | None:
-    """None unless the ref is protected and moved in a way that the authority does not know of."""
+    """None where the ref has not moved, or has only followed its upstream."""
     if now == left:
         return None
-    from gitmerge_lane.config.policy import governing_policy
-
-    still_here = repo.resolve(left) is not None
-    judged_at = left if still_here else now
-    with suppress(BadInput):  # a broken policy may well have protected it
-        if judged_at is None or governing_policy(repo, judged_at).mode(ref) == "observe":
-            return None
     name = branch_name(ref)
     if now is None:
         return f"'{name}' was deleted around the authority, which left it at {short(left)}"
-    forward = still_here and repo.is_ancestor(left, now)
+    forward = repo.resolve(left) is not None and repo.is_ancestor(left, now)
     upstream = repo.resolve(f"{name}@{{upstream}}")
     if forward and upstream and repo.is_ancestor(now, upstream):
         return None

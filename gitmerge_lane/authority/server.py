@@ -112,21 +112,19 @@ class Server:
         except (ValueError, RecursionError) as error:
             wire.send(connection, _error_reply(BadInput(f"the authority cannot read the request: {error}")))
             return
-        if not select.select([connection], [], [], 0)[0] or request.get("action") != "land":  # else the sender is gone
-            reply = self._reply(request)
-            connection.settimeout(REQUEST_SECONDS)
-            wire.send(connection, reply)
+        reply = self._reply(request, is_wanted=lambda: not select.select([connection], [], [], 0)[0])
+        connection.settimeout(REQUEST_SECONDS)
+        wire.send(connection, reply)
 
-    def _reply(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _reply(self, request: dict[str, Any], is_wanted: Callable[[], bool]) -> dict[str, Any]:
         if request.get("action") in ("status", "stop"):
             self.stopping |= request["action"] == "stop"
-            seconds, on_demand = round(time.monotonic() - self.started), self.idle is not None
-            return {"pid": os.getpid(), "seconds": seconds, "requests": self.requests, "on_demand": on_demand}
+            return {"pid": os.getpid(), "seconds": round(time.monotonic() - self.started), "requests": self.requests}
         if request.get("program", __version__) != __version__:  # Merge Lane was upgraded meanwhile
             self.stopping = True
             return {"again": True}
         try:
-            return service.answer(self._repo(), request)
+            return service.answer(self._repo(), request, is_wanted)
         except (GitFailed, GitError, OSError) as error:
             hint = "See whether the disk is full, then run the command again. A landing is never left half done."
             return _error_reply(Broken(f"the authority failed: {error}", [hint]))

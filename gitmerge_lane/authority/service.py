@@ -1,6 +1,7 @@
 """What the authority does with each request."""
 
 import os
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,12 @@ from gitmerge_lane.seal.descriptor import statement_validator
 from gitmerge_lane.seal.envelope import Envelope, parse_envelope
 from gitmerge_lane.seal.refusal import Refusal
 from gitmerge_lane.seal.trust import editing_trust
-from gitmerge_lane.seal.verifying import Verifier
+from gitmerge_lane.seal.verifying import Verifier, pinned_policy, tracked_policy
 from gitmerge_lane.text import short
 
 
-def answer(repo: Repo, request: dict[str, Any]) -> dict[str, Any]:
+def answer(repo: Repo, request: dict[str, Any], is_wanted: Callable[[], bool] = lambda: True) -> dict[str, Any]:
+    """`is_wanted` says whether the sender is still waiting."""
     transaction.recover(repo)
     action = request.get("action")
     if action == "recover":
@@ -35,7 +37,7 @@ def answer(repo: Repo, request: dict[str, Any]) -> dict[str, Any]:
             message = f"the seal is for '{envelope.descriptor.target}', not for '{request['ref']}'"
             raise Refusal("other-ref", message, ["Run the lane again for this branch."])
         if action == "land":
-            return {"landing": asdict(_land(verifier, envelope, request["work_tree"]))}
+            return {"landing": asdict(_land(verifier, envelope, request["work_tree"], is_wanted))}
         if action == "clear-push":
             return _clear_push(verifier, envelope, request["remote"])
         _record_push(verifier, envelope, request["remote"])
@@ -45,7 +47,7 @@ def answer(repo: Repo, request: dict[str, Any]) -> dict[str, Any]:
         return {"landing": asdict(Landing.refused(refusal))}
 
 
-def _land(verifier: Verifier, envelope: Envelope, caller: str | None) -> Landing:
+def _land(verifier: Verifier, envelope: Envelope, caller: str | None, is_wanted: Callable[[], bool]) -> Landing:
     repo, said = verifier.repo, envelope.descriptor
     logs = store.read_refs(repo, said.target, store.LOGS)
     tip = logs.pop(said.target, None)
@@ -53,10 +55,14 @@ def _land(verifier: Verifier, envelope: Envelope, caller: str | None) -> Landing
     if not admit(verifier, envelope, tip, logs.values()):
         return Landing.repeated(said.commit, branch_name(said.target))
     checkouts = checkouts_of(repo, said.target, Path(caller) if caller else None)
+    if not is_wanted():  # so that a run that was killed, and perhaps aborted since, does not land behind one's back
+        raise Refusal("abandoned", "the run ended before its landing began")
     _remember_own_key(verifier, envelope)
     warnings = _note_move_around(repo, said.target, said.old)
     log = store.own_log(repo)
-    warnings += transaction.land(repo, envelope, log, logs.get(log), checkouts)
+    warnings += transaction.land(
+        repo, envelope, log, logs.get(log), checkouts, _is_protected(repo, said.target, said.commit)
+    )
     return Landing("landed", "", f"landed {short(said.commit)} on '{branch_name(said.target)}'", warnings)
 
 
@@ -91,6 +97,13 @@ def _note_move_around(repo: Repo, ref: str, tip: str) -> list[str]:
     if move := describe_move(repo, ref, left, tip):
         journal.record("moved-around", ref, old=left, new=tip)
     return [move] if move else []
+
+
+def _is_protected(repo: Repo, ref: str, commit: str) -> bool:
+    try:
+        return (pinned_policy(repo) or tracked_policy(repo, commit)).mode(ref) != "observe"
+    except BadInput:
+        return True  # a policy that cannot be read may say so
 
 
 def preload() -> None:

@@ -8,7 +8,6 @@ from gitmerge_lane.authority import client
 from gitmerge_lane.authority.handing import land_here
 from gitmerge_lane.authority.landing import Landing, branch_name
 from gitmerge_lane.authority.queue import local_turn
-from gitmerge_lane.authority.receiving import SERVER_REF
 from gitmerge_lane.authority.remote import Remote
 from gitmerge_lane.authority.remote_queue import remote_turn
 from gitmerge_lane.errors import BadInput
@@ -79,12 +78,12 @@ def find_target(repo: Repo, name: str | None) -> Target:
 
 
 def hand_over_file(repo: Repo, envelope: bytes) -> Landing:
-    """Land a seal where it was meant to: on the remote that it names, if this repository has that remote."""
+    """Land a seal where it was meant to: on the remote that it names, if this repository tracks that branch."""
     try:
         said = parse_envelope(envelope).descriptor
     except Refusal as refusal:
         return Landing.refused(refusal)
-    is_remote = said.remote in repo.text("remote").split() and not repo.resolve(SERVER_REF, "blob")
+    is_remote = said.remote and repo.resolve(f"refs/remotes/{said.remote}/{branch_name(said.target)}")
     target = Target(repo, said.target, said.remote if is_remote else None)
     return target.hand_over(envelope)
 

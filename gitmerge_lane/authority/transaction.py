@@ -6,11 +6,11 @@ rest is finished; if not, the rest is undone.
 
 import fcntl
 import json
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 from gitmerge_lane.authority.checkout import Checkout
 from gitmerge_lane.authority.journal import Journal
@@ -38,11 +38,14 @@ class Plan:
     log: str
     log_old: str
     log_new: str
-    checkouts: list[list[str]]  # each one's git directory and working tree
+    checkouts: list[list[str]]  # each one's git directory and working tree, from the common one, which may be moved
+    protected: bool
     version: int = 1
 
 
-def land(repo: Repo, envelope: Envelope, log: str, log_tip: str | None, checkouts: list[Repo]) -> list[str]:
+def land(
+    repo: Repo, envelope: Envelope, log: str, log_tip: str | None, checkouts: list[Repo], protected: bool
+) -> list[str]:
     """Returns warnings. When it raises, nothing has moved."""
     said, content = envelope.descriptor, envelope.to_bytes()
     plan = Plan(
@@ -55,7 +58,10 @@ def land(repo: Repo, envelope: Envelope, log: str, log_tip: str | None, checkout
         log=log,
         log_old=log_tip or ABSENT,
         log_new=store.extend_log(repo, log_tip, said.commit, content),
-        checkouts=[[str(checkout.git_dir), str(checkout.work_tree)] for checkout in checkouts],
+        checkouts=[
+            [os.path.relpath(str(path), repo.common_dir) for path in (c.git_dir, c.work_tree)] for c in checkouts
+        ],
+        protected=protected,
     )
     write_json(store.landing_file(repo), asdict(plan))
     with _Move.leased(repo, plan) as move:
@@ -90,7 +96,8 @@ def recover(repo: Repo) -> None:
 class _Move:
     def __init__(self, repo: Repo, plan: Plan, lease: int) -> None:
         self.repo, self.plan, self.lease = repo, plan, lease
-        places = [Repo(Path(git_dir), repo.common_dir, Path(root)) for git_dir, root in plan.checkouts]
+        folders = [[(repo.common_dir / path).resolve() for path in pair] for pair in plan.checkouts]
+        places = [Repo(git_dir, repo.common_dir, root) for git_dir, root in folders]
         self.checkouts = [Checkout(place, plan.old, plan.new, lease) for place in places if place.git_dir.is_dir()]
         # From a checkout, git also writes its HEAD's reflog and finds hooks that are given by a relative path.
         self.place = next((checkout.repo for checkout in self.checkouts if checkout.root.is_dir()), repo)
@@ -122,7 +129,8 @@ class _Move:
             checkout.keep()
         journal, plan = Journal(self.repo), self.plan
         if (journal.last.get("event"), journal.last.get("seal")) != ("landed", plan.seal):
-            journal.record("landed", plan.ref, old=plan.old, tip=plan.new, run=plan.run, seal=plan.seal)
+            about = {"run": plan.run, "seal": plan.seal, "protected": plan.protected}
+            journal.record("landed", plan.ref, old=plan.old, new=plan.new, **about)
         store.landing_file(self.repo).unlink()
 
     def settle(self) -> bool:

@@ -21,8 +21,6 @@ def serve() -> None:
     from gitmerge_lane.authority.server import Server
 
     repo = Repo.discover()
-    if (running := client.ask_if_running(repo, "status")) and running["on_demand"]:
-        client.stop(repo)
     Server(repo.common_dir, idle=None).serve(lambda: note(one_line(f"serving {repo.common_dir}")))
 
 

@@ -35,6 +35,10 @@ class Envelope:
     def digest(self) -> str:
         return hashlib.sha256(self.payload).hexdigest()
 
+    def is_among(self, stored: list[bytes]) -> bool:
+        """By what it says, since one statement can have several valid signatures."""
+        return any(b'"%b"' % base64.b64encode(self.payload) in line for line in stored)
+
     def to_bytes(self) -> bytes:
         """One line of JSON."""
         signature = {"keyid": self.key_id, "sig": base64.b64encode(self.signature).decode()}

@@ -113,6 +113,15 @@ class Verifier:
             raise refusal
         return valid
 
+    def seals_trusted_now(self, commit: str, policy: Policy) -> list[Descriptor]:
+        """For commits that are coming in: a policy among them could list any key, so only `policy` may."""
+        try:
+            seals = self.seals(commit)
+        except Refusal:
+            return []
+        keys = {*self.trust.keys, *self.own, *by_id(policy.keys)} - self.trust.revoked
+        return [seal.descriptor for seal in seals if seal.key_id in keys]
+
     def trusted_seal(self, commit: str, ref: str | None = None) -> Descriptor | None:
         try:
             return self.seals(commit, ref)[-1].descriptor

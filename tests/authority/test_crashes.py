@@ -52,6 +52,13 @@ def test_the_next_command_undoes_half_a_checkout(repo):
     assert faults_after(repo, said.old, said.commit, before, acknowledged=False) == []
 
 
+def test_a_repository_that_was_moved_after_a_crash_recovers(repo, tmp_path):
+    said, before = crash_while_writing(repo)
+    moved = Scratch(repo.path.rename(tmp_path / "moved"))
+    recover(moved)
+    assert faults_after(moved, said.old, said.commit, before, acknowledged=False) == []
+
+
 def test_what_is_edited_after_a_crash_is_kept(repo):
     crash_while_writing(repo)
     edits = {"a": "first line\n", "b": "first line\nsecond line\nmine\n", "z": "mine\n"}

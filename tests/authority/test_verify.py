@@ -72,6 +72,16 @@ def test_a_key_that_the_policy_dropped_does_not_come_back_through_an_old_commit(
     assert verify_update(repo.open(), MAIN, dropped, forged) is not None
 
 
+def test_an_incoming_merge_is_not_excused_by_a_key_that_it_brings_along(repo, stranger):
+    start = repo.diverge({"a": "1\n"} | policy("guard"), {"a": "our important line\n"}, {"b": "1\n"})
+    with stranger() as key:
+        listing = commit_on(repo, "topic", policy("guard", top=f'keys = ["{key}"]'))
+        erasing = repo.git("commit-tree", "-p", listing, "-p", start, "-m", "merge", f"{listing}^{{tree}}")
+        plant(repo, describe(repo, onto=listing, commit=erasing, kind="merge", source=start))
+    assert is_sealed(repo.open(), erasing)
+    assert land(repo, describe(repo, commit=commit_on(repo, erasing, policy("guard")))).reason == "alarm"
+
+
 def test_an_expired_seal_still_verifies(repo):
     repo.commit({"a": "1\n"})
     assert reasons(repo, plant(repo, describe(repo, issued=1, expires=int(time.time()) - 1))) == [None]
@@ -107,7 +117,7 @@ def test_the_command_checks_descriptors_and_the_journal(repo, tmp_path):
 def test_every_edit_of_the_journal_shows_and_later_entries_do_not_hide_it(repo):
     opened = repo.open()
     for number in range(3):
-        Journal(opened).record("landed", MAIN, tip=str(number))
+        Journal(opened).record("landed", MAIN, new=str(number), protected=True)
     journal = Journal(opened)
     whole, tips = journal.path.read_bytes(), journal.tips_path.read_bytes()
     one, two, three = whole.splitlines(keepends=True)
@@ -124,9 +134,9 @@ def test_every_edit_of_the_journal_shows_and_later_entries_do_not_hide_it(repo):
 def test_a_crash_while_journalling_is_no_edit(repo):
     opened = repo.open()
     journal = Journal(opened)
-    journal.record("landed", MAIN, tip="1")
+    journal.record("landed", MAIN, new="1", protected=True)
     tips = journal.tips_path.read_bytes()
-    journal.record("landed", MAIN, tip="2")
+    journal.record("landed", MAIN, new="2", protected=True)
     journal.tips_path.write_bytes(tips)
     journal.path.write_bytes(journal.path.read_bytes() + b'{"version": 1, "at')
     assert (Journal(opened).fault(), Journal(opened).tips) == (None, {MAIN: "2"})

@@ -85,7 +85,7 @@ class KillPoint:
 def random_point(chance):
     with_git = chance.random() < 0.7
     if chance.random() < 0.4:
-        return KillPoint(line=chance.randrange(150), with_git=with_git)
+        return KillPoint(line=chance.randrange(190), with_git=with_git)
     return KillPoint(process=chance.randrange(6), seconds=chance.expovariate(250), with_git=with_git)
 
 
