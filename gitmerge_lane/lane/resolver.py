@@ -87,7 +87,8 @@ class Resolver:
         tree = edit_tree(lane.repo, start, clone.changes())
         escalates = answer.get("status") == "escalate"
         for item in take_in(lane, plan, tree, [] if escalates else paths, "agent", self.agent.name):
-            item.reason = quoted(answer.get("summary"))
+            begun = f"after {plan.drafts[item.path]}: " if item.path in plan.drafts else ""
+            item.reason = begun + quoted(answer.get("summary"))
         self._note_declarations(answer)
         lane.keep(tree)
         save_run(run)
