@@ -30,7 +30,7 @@ look_up() {
 	git --no-replace-objects cat-file --batch-check='%(objectname)' 2>/dev/null
 }
 
-# protection REF POLICY_ID sets $protection to yes, no or unknown, from the globs that Python noted for that policy.
+# protection REF POLICY_ID sets $protection to sealed, guard, no or unknown, from the globs that Python noted for that policy.
 protection() {
 	policy_id=$2
 	[ ! -f "$common_dir/lane/policy.toml" ] || policy_id=$(git hash-object --no-filters "$common_dir/lane/policy.toml")
@@ -39,8 +39,8 @@ protection() {
 	protection=unknown
 	[ -f "$common_dir/lane/protected-1/$policy_id" ] || return 0
 	protection=no
-	while IFS= read -r glob; do
+	while IFS=' ' read -r mode glob; do
 		# shellcheck disable=SC2254 # It is meant as a pattern.
-		case $1 in $glob) protection=yes ;; esac
+		case $1 in $glob) [ "$protection" = sealed ] || protection=$mode ;; esac
 	done <"$common_dir/lane/protected-1/$policy_id"
 }

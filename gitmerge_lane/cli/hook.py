@@ -8,7 +8,6 @@ from dataclasses import replace
 import click
 
 from gitmerge_lane.classify.describing import finding_lines
-from gitmerge_lane.classify.judging import classify_commit
 from gitmerge_lane.classify.verdict import CLASSES, Verdict
 from gitmerge_lane.cli.output import hint, note, paint, show_error, warn
 from gitmerge_lane.enforce.rules import Ruling
@@ -29,6 +28,8 @@ def hook(name: str) -> None:
     repo = Repo.discover()
     lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")[:-1]
     if len(lines) == 1 and lines[0].endswith(f" {TRIAL_REF}"):
+        from gitmerge_lane.classify.judging import classify_commit
+
         note(f"lane: {TRIAL_SIGN} {classify_commit(repo, lines[0].split()[-2]).merge_class}")
         sys.exit(REFUSE if name == "pre-receive" else 0)
     if name == "pre-receive":

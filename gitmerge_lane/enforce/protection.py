@@ -56,8 +56,8 @@ def _note(repo: Repo, tip: str, policy: Policy) -> None:
     if is_pinned(repo):
         blob = repo.text("hash-object", "--no-filters", repo.lane_dir / "policy.toml")
     if blob and not (note := repo.lane_dir / _NOTES / blob).exists():
-        globs = [_UNSURE.sub("*", glob) for glob, mode in policy.refs.items() if mode != "observe"]
-        write_atomically(note, "".join(f"{glob}\n" for glob in globs).encode())
+        lines = [f"{mode} {_UNSURE.sub('*', glob)}" for glob, mode in policy.refs.items() if mode != "observe"]
+        write_atomically(note, "".join(f"{line}\n" for line in lines).encode())
 
 
 def note_protected_refs(repo: Repo, revision: str) -> None:

@@ -3,6 +3,7 @@
 Commands are indented, one a line, in the order to run them.
 """
 
+import os
 import shlex
 from itertools import count
 
@@ -37,6 +38,11 @@ def way_back(repo: Repo, ruling: Ruling) -> list[str]:
         return ["No commit was made, and your changes are as you left them.", *_after_commit(repo, ruling, new)]
     if caller.name in ("merge", "") and (source := repo.resolve("MERGE_HEAD")):
         return [_DO_NOT_RETRY, command("merge", "--abort"), *next_steps(repo, ruling, short(source))]
+    if _is_side_effect_of_rebase(repo, ruling.update.ref):
+        return [
+            "The rebase is done but for this branch, which stays. End it so, not with --abort:",
+            command("rebase", "--quit"),
+        ]
     undo = _undo_commands(repo, ruling, new)
     if not undo:
         state = UNTOUCHED if caller.name else "The branch has not moved. 'git status' shows what git had done by then."
@@ -58,7 +64,7 @@ def _undo_commands(repo: Repo, ruling: Ruling, new: str) -> list[str]:
         case "merge" | "checkout" | "switch":
             return [files_back]
         case "rebase":
-            return _after_rebase(repo, ruling.update.ref, files_back)
+            return _after_rebase(repo, ruling.update.name)
         case "cherry-pick" | "revert" | "am":
             return [files_back, command(caller.name, "--quit")]
         case "reset" if any(word.startswith(("--ha", "--k", "--me")) for word in caller.arguments):
@@ -69,13 +75,22 @@ def _undo_commands(repo: Repo, ruling: Ruling, new: str) -> list[str]:
     return []
 
 
-def _after_rebase(repo: Repo, ref: str, files_back: str) -> list[str]:
-    for state in (repo.git_dir / "rebase-merge", repo.git_dir / "rebase-apply"):
-        if (state / "head-name").exists():
-            return [command("rebase", "--abort")]
-        if (state / "autostash").exists():
-            return [files_back, command("rebase", "--quit"), command("stash", "pop", "--index")]
-    return [files_back]
+def _after_rebase(repo: Repo, branch: str) -> list[str]:
+    state = next(repo.git_dir.glob("rebase-[am]*"), None)
+    if state and (state / "head-name").exists():
+        return [command("rebase", "--abort")]
+    # The apply backend has not written down where it started, so it cannot abort.
+    return [
+        *([command("rebase", "--quit")] if state else []),
+        command("switch", branch),
+        *([command("stash", "pop", "--index")] if state and (state / "autostash").exists() else []),
+    ]
+
+
+def _is_side_effect_of_rebase(repo: Repo, ref: str) -> bool:
+    """`--update-refs` moves other branches last, with the autostash back in the files that `--abort` would reset."""
+    rebased = repo.git_dir / "rebase-merge" / "head-name"
+    return calling_command().name == "rebase" and rebased.exists() and rebased.read_bytes().strip() != os.fsencode(ref)
 
 
 def _free_branch(repo: Repo, commit: str) -> str:

@@ -3,9 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from gitmerge_lane.classify.audit import audit
 from gitmerge_lane.classify.verdict import Verdict
 from gitmerge_lane.config.policy import POLICY_FILE, Policy
 from gitmerge_lane.enforce.protection import policy_id
@@ -15,6 +14,9 @@ from gitmerge_lane.seal.refusal import Refusal
 from gitmerge_lane.seal.trust import by_id
 from gitmerge_lane.seal.verifying import Verifier
 from gitmerge_lane.text import count, short
+
+if TYPE_CHECKING:
+    from gitmerge_lane.classify.audit import Audited
 
 MOST_OBSERVED = 200
 Ground = Literal["deletion", "rewind", "unsealed", "policy", "alarm", "unjudged"]
@@ -51,14 +53,21 @@ def new_merges(repo: Repo, tips: list[str], known: list[str]) -> list[str]:
     return repo.text("rev-list", "--merges", "--stdin", "--not", *known, "--", stdin=stdin).split()
 
 
+def _audit(repo: Repo, revisions: list[str], policy: Policy | None = None) -> "list[Audited]":
+    """Oldest first."""
+    from gitmerge_lane.classify.audit import audit  # a quarter of the hook's start, and most refusals need none of it
+
+    return list(audit(repo, revisions, policy=policy))[::-1]
+
+
 def observe(repo: Repo, update: Update, known: list[str]) -> Ruling:
     ruling = Ruling(update)
     if update.new is None:
         return ruling
-    audited = list(audit(repo, [f"--max-count={MOST_OBSERVED}", update.new, "--not", *known]))
+    audited = _audit(repo, [f"--max-count={MOST_OBSERVED}", update.new, "--not", *known])
     if len(audited) == MOST_OBSERVED:
         ruling.warnings.append(f"only the last {MOST_OBSERVED} merges were classified; 'git lane classify' does all")
-    for merge in reversed(audited):
+    for merge in audited:
         if merge.verdict:
             ruling.verdicts[merge.commit] = merge.verdict
         elif merge.refusal:
@@ -86,7 +95,7 @@ def guard(repo: Repo, update: Update, policy: Policy, known: list[str]) -> Rulin
         return Ruling(update, "policy", f"this changes {POLICY_FILE}, which needs a seal with a person's review")
     ruling = Ruling(update)
     # Path rules are those in force, never those that the merges' own history brings.
-    for merge in reversed(list(audit(repo, [update.new, "--not", *known], policy=policy))):
+    for merge in _audit(repo, [update.new, "--not", *known], policy):
         if merge.refusal:
             reason = f"it is protected, and merge {short(merge.commit)} cannot be judged: {merge.refusal.message}"
             return Ruling(update, "unjudged", reason, hints=merge.refusal.hints)

@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -92,6 +93,9 @@ class Receipt:
         if change is None:
             self.changes.append(change := Change(kind, self._name(path), key))
         change.value = value
+        if kind in ("line", "setting", "value"):
+            text = _read(path)
+            self.snapshots.setdefault(change.path, Snapshot(text, _digest(text)))
         if change not in self.wanted:
             self.wanted.append(change)
         self._save()
@@ -127,9 +131,8 @@ class Receipt:
             return
         self._note("line", path, line)
         if line not in text.splitlines():
-            self._before_edit(path)
-            _rewrite(path, text + ("\n" if text and not text.endswith("\n") else "") + line + "\n")
-            self._after_edit(path)
+            with self._editing(path):
+                _rewrite(path, text + ("\n" if text and not text.endswith("\n") else "") + line + "\n")
 
     def set_config(self, file: Path, key: str, value: str) -> None:
         present = edit_config(file, "--get-all", key)
@@ -138,6 +141,7 @@ class Receipt:
         change = self._note("setting", file, key, value)
         if not replaces_ours:
             change.before = present
+            self._save()
         if present != [value]:
             self._configure(file, "--replace-all", key, value)
 
@@ -150,21 +154,18 @@ class Receipt:
             self._configure(file, "--add", key, value)
 
     def _configure(self, file: Path, *args: str) -> None:
-        self._before_edit(file)
-        edit_config(file, *args)
-        self._after_edit(file)
+        with self._editing(file):
+            edit_config(file, *args)
 
-    def _before_edit(self, path: Path) -> None:
-        text = _read(path)
-        snapshot = self.snapshots.setdefault(self._name(path), Snapshot(text, _digest(text)))
-        if snapshot.after != _digest(text):
-            snapshot.after = ""  # Somebody else has edited it, so the old bytes must never come back.
-        self._save()
-
-    def _after_edit(self, path: Path) -> None:
-        snapshot = self.snapshots[self._name(path)]
-        snapshot.after = snapshot.after and _digest(_read(path))
-        self._save()
+    @contextmanager
+    def _editing(self, path: Path) -> Iterator[None]:
+        snapshot = self.snapshots.get(self._name(path))
+        is_only_ours = snapshot is not None and snapshot.after == _digest(_read(path))
+        yield
+        if snapshot:
+            # Once somebody else has edited the file, its old bytes must never come back.
+            snapshot.after = _digest(_read(path)) if is_only_ours else ""
+            self._save()
 
     def finish(self) -> None:
         self.take_back([change for change in self.changes if change not in self.wanted])
@@ -203,9 +204,9 @@ class Receipt:
             case "move" if os.path.lexists(self.root / change.value) and not os.path.lexists(path):
                 (self.root / change.value).rename(path)
             case "line" if text := _read(path):
-                self._before_edit(path)
-                _rewrite(path, "".join(line for line in text.splitlines(True) if line.rstrip("\r\n") != change.key))
-                self._after_edit(path)
+                kept = [line for line in text.splitlines(keepends=True) if line.rstrip("\r\n") != change.key]
+                with self._editing(path):
+                    _rewrite(path, "".join(kept))
             case "value":
                 key = change.key.removesuffix(f" {change.value}")
                 self._configure(path, "--fixed-value", "--unset-all", key, change.value)

@@ -38,9 +38,12 @@ def trial_merge(repo: Repo) -> Iterator[Trial]:
         done = scratch.run(
             "merge-tree", "--write-tree", "--name-only", "--no-messages", ours, theirs, env=quiet, ok=(0, 1, 128)
         )
+        said = os.fsdecode(done.stderr)  # Our driver names each file that it resolves; merge=union does not.
         tree, *conflicted = os.fsdecode(done.stdout).split() or [_tree(scratch, 1), *_FILES]
-        merged = [name for name in _FILES if name not in conflicted and _holds_both(scratch, tree, name)]
-        yield Trial(scratch, _commit(scratch, tree, ours, theirs), merged, os.fsdecode(done.stderr))
+        merged = [
+            name for name in _FILES if name in said and name not in conflicted and _holds_both(scratch, tree, name)
+        ]
+        yield Trial(scratch, _commit(scratch, tree, ours, theirs), merged, said)
 
 
 def _tree(repo: Repo, side: int) -> str:

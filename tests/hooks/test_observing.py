@@ -1,0 +1,138 @@
+"""The laptop's hook under the default policy."""
+
+import pytest
+
+from gitmerge_lane.enforce.verdicts import recorded_verdicts
+from gitmerge_lane.git.repo import git_version
+from gitmerge_lane.install.installing import install_in_repository
+from tests.support.hooked import hooked, lossy_merge, project, replace_python
+from tests.support.repo import Scratch
+from tests.support.sealing import policy
+
+HOOK = ".git/hooks/reference-transaction"
+
+
+def reports(outcome):
+    assert outcome.exit_code == 0, outcome.stderr
+    return [line for line in outcome.stderr.splitlines() if line.startswith("lane: merge")]
+
+
+def test_a_merge_gets_one_line_and_a_record(repo):
+    merged = hooked(repo).try_git("merge", "--no-edit", "topic")
+
+    assert merged.stderr == f"lane: merge {repo.tip()[:10]} is clean: what git makes alone\n"
+    (entry,) = repo.lane("log", "--json").json_lines
+    assert (entry["commit"], entry["class"], entry["ref"]) == (repo.tip(), "clean", "refs/heads/main")
+
+
+def test_a_loss_is_shown_and_allowed_whatever_made_the_merge(repo):
+    merge = lossy_merge(hooked(repo))
+    on_top = repo.git("commit-tree", "-p", merge, "-m", "later", "main^{tree}")
+
+    moved = repo.try_git("update-ref", "refs/heads/main", on_top)
+
+    assert reports(moved) == [f"lane: merge {merge[:10]} is altered, with 1 alarm"]
+    assert "dropped theirs.txt" in moved.stderr
+    assert repo.tip() == on_top
+
+
+def test_a_detached_merge_in_a_linked_worktree_is_reported_once(repo, tmp_path):
+    hooked(repo).git("worktree", "add", "-q", "--detach", tmp_path / "linked")
+    linked = Scratch(tmp_path / "linked")
+
+    assert len(reports(linked.try_git("merge", "--no-edit", "topic"))) == 1
+    assert reports(repo.try_git("merge", "--ff-only", linked.tip())) == []
+
+
+def test_fetched_history_is_passed_in_silence(repo, tmp_path):
+    clone = project(repo).clone(tmp_path / "clone")
+    install_in_repository(clone.open())
+    for name in ("by-url", "by-refspec"):
+        clone.git("branch", name)
+    repo.git("merge", "-s", "ours", "--no-edit", "topic")
+
+    assert reports(clone.try_git("fetch", repo.path, "main:by-refspec")) == []
+    repo.git("switch", "-q", "-c", "more", "topic")
+    repo.commit({"more.txt": "more\n"})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--no-edit", "more")
+    assert reports(clone.try_git("pull", "--ff-only", repo.path, "main")) == []
+    assert clone.tip() == repo.tip()
+    assert recorded_verdicts(clone.open()) == []
+
+
+@pytest.mark.parametrize("mode", [None, "sealed"])
+def test_everyday_commands_on_an_unprotected_branch_start_no_python(repo, tmp_path, mode):
+    upstream = project(repo, mode)
+    clone = upstream.clone(tmp_path / "clone")
+    clone.git("switch", "-q", "topic")
+    install_in_repository(clone.open())
+    replace_python(clone.path / HOOK, f"cat >>{tmp_path}/started")
+    upstream.git("merge", "--no-edit", "topic")
+    upstream.git("tag", "v1")
+
+    clone.commit({"one.txt": "1\n"})
+    clone.git("commit", "-q", "--amend", "-m", "amended")
+    clone.git("rebase", "main")
+    clone.git("fetch", "--tags")
+    clone.write({"one.txt": "2\n"})
+    for command in ("stash", "reset --hard HEAD^", "branch other", "gc -q", "branch -D other", "pull --rebase"):
+        clone.git(*command.split())
+
+    assert not (tmp_path / "started").exists()
+
+
+@pytest.mark.parametrize("fault", ["exit 1", None])
+def test_a_broken_or_removed_installation_blocks_nothing(repo, fault):
+    replace_python(hooked(repo, "observe").path / HOOK, fault)
+    if fault is None:
+        (repo.path / ".git/stand-in").unlink()
+    git = repo.git("--exec-path")
+
+    merged = repo.try_git("merge", "--no-edit", "topic", env={"PATH": f"{git}:/usr/bin:/bin"})
+
+    assert merged.exit_code == 0
+    assert "was not classified" in merged.stderr
+    assert repo.tip("HEAD^2") == repo.tip("topic")
+
+
+def test_a_broken_installation_keeps_a_protected_branch_shut_and_no_other(repo):
+    replace_python(hooked(repo, "guard").path / HOOK, "exit 1")
+
+    refused = repo.try_git("merge", "--no-edit", "topic")
+
+    assert "could not run to judge" in refused.stderr
+    assert repo.is_clean()
+    repo.commit({"plain.txt": "needs no judging\n"})
+    repo.git("switch", "-q", "topic")
+    repo.git("merge", "--no-edit", "main")
+
+
+def test_the_hook_needs_no_virtualenv_on_path_and_imports_nothing_from_the_project(repo):
+    hooked(repo).write({"click.py": "raise SystemExit('imported')\n"})
+
+    merged = repo.try_git("merge", "--no-edit", "topic", env={"PATH": f"{repo.git('--exec-path')}:/usr/bin:/bin"})
+
+    assert len(reports(merged)) == 1
+
+
+def test_reftable_works(tmp_path):
+    if git_version() < (2, 45):
+        pytest.skip("this git has no reftable")
+    repo = hooked(Scratch.create(tmp_path / "repo", "--ref-format=reftable"), "guard")
+
+    assert len(reports(repo.try_git("merge", "--no-edit", "topic"))) == 1
+    repo.git("gc", "-q")
+    repo.git("switch", "-q", "topic")
+    assert "may not be deleted" in repo.try_git("branch", "-D", "main").stderr
+
+
+def test_first_adoption_is_an_ordinary_commit_even_with_a_typo(repo):
+    hooked(repo).commit(policy("sealde"))
+    repo.write(policy("sealed"))
+
+    mended = repo.try_git("commit", "-am", "mend")
+
+    assert mended.exit_code == 0
+    assert "cannot be 'sealde'" in mended.stderr
+    assert "only to sealed commits" in repo.try_git("commit", "--allow-empty", "-m", "next").stderr
