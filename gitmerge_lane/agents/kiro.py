@@ -34,7 +34,7 @@ _HOW_TO_ANSWER = f"When you are done, give your answer by calling the {SERVER_NA
 def converse(session: Session) -> Said:
     agent = session.agent
     program = locate(session)
-    key = kiro_credential(agent).secret
+    key = kiro_credential(agent)
     session.recorder.hide(key)
     box = AnswerBox(session)
     prompt = build_prompt(session, _HOW_TO_ANSWER)
@@ -44,7 +44,7 @@ def converse(session: Session) -> Said:
         done = session.run(
             [*program, *_OPTIONS, "--agent", profile, *agent.args],
             stdin=prompt.encode(),
-            env=broker.env | {"KIRO_API_KEY": key},
+            env=broker.env | {"KIRO_API_KEY": key.secret},
             read=list(Path(program[0]).resolve().parent.glob("kiro-cli-*")),  # it hands over to kiro-cli-chat
             model_socket=broker.socket_path,
         )

@@ -80,9 +80,14 @@ def find_provider(agent: Agent) -> Provider:
 
 
 def missing_credential(agent: Agent) -> Broken | None:
-    """Why an agent program could not reach its model, or None. Sends nothing."""
+    """Why an agent could not reach its model, or None. It sends nothing, so AWS credentials are not looked for."""
     try:
-        (kiro_credential if agent.kind == "kiro" else find_provider)(agent)
+        if agent.kind == "kiro":
+            kiro_credential(agent)
+        elif agent.provider == "bedrock":
+            named_credential(agent)
+        else:
+            find_provider(agent)
     except Broken as error:
         return error
     return None

@@ -74,7 +74,7 @@ def read_record(folder: Path) -> Record:
         if document["version"] != VERSION:
             found = f"'{path}' is of version {document['version']!r}, and this Merge Lane reads {VERSION}"
             raise BadInput(found, ["Upgrade Merge Lane."])
-        return Record(**_known(Record, document) | {"folder": folder, "calls": _read_calls(folder / CALLS_FILE)})
+        return Record(folder, **_known(Record, document), calls=_read_calls(folder / CALLS_FILE))
     except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
         raise BadInput(f"cannot read the conversation in '{folder}': {error}") from None
 

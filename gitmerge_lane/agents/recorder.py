@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from gitmerge_lane.agents.providers import Credential
 from gitmerge_lane.agents.record import CALLS_FILE, CONVERSATION_FILE, TRANSCRIPT_FOLDER, VERSION, Call, now
 from gitmerge_lane.agents.request import Request
 from gitmerge_lane.config.settings import Agent
@@ -52,10 +53,10 @@ class Recorder:
         """JSON lines are masked string by string, so that they still parse."""
         self._keep(name, "\n".join(map(self._mask_line, content.decode(errors="replace").split("\n"))))
 
-    def hide(self, credential: str | None) -> None:
+    def hide(self, credential: Credential | None) -> None:
         """Mask this value too, whatever a scanner makes of it."""
-        if credential and len(credential) >= _SHORTEST_SECRET:
-            self._credentials.add(credential)
+        if credential and len(credential.secret) >= _SHORTEST_SECRET:
+            self._credentials.add(credential.secret)
 
     def mask(self, text: str) -> str:
         if len(text) < _SHORTEST_SECRET:

@@ -119,7 +119,12 @@ class Session:
     ) -> Finished:
         clone = self.request.clone
         writable = [self.out]
-        readable = [self.given, *read, *self.request.read, *(Path(path).expanduser() for path in self.agent.read)]
+        readable = [
+            self.given,
+            *read,
+            *self.request.read,
+            *(Path(path).expanduser().absolute() for path in self.agent.read),
+        ]
         if clone and self.request.role == "resolver":
             writable.append(clone.path)
         variables = {**self.agent.env, "LANE_TASK": str(self.task_file), **(env or {})}

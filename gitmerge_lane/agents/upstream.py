@@ -41,7 +41,7 @@ class Upstream:
         self._meters: list[Meter] = []
         self._places = threading.Semaphore(_AT_ONCE)
         self._closed = False
-        session.recorder.hide(provider.credential and provider.credential.secret)
+        session.recorder.hide(provider.credential)
         try:
             self._client = httpx2.Client()
         except (ValueError, ImportError, httpx2.InvalidURL) as error:
@@ -61,12 +61,12 @@ class Upstream:
             return 404, "only model requests are served"
         try:
             request = json.loads(body)
-            hosted = any(map(request.get, ("mcp_servers", "web_search_options"))) or _has_hosted_tool(request)
+            hosted = any(map(request.get, ("mcp_servers", "web_search_options"))) or _reaches_out(request)
         except (ValueError, AttributeError, RecursionError):
             return 400, "a request must be a JSON object"
         if request.get("background"):
             return 403, "a background request could not be metered"
-        return (403, "tools that run at the provider are off") if hosted else None
+        return (403, "the provider may not reach the network for an agent") if hosted else None
 
     @contextmanager
     def forward(self, path: str, headers: Mapping[str, str], body: bytes) -> Iterator[Response]:
@@ -78,7 +78,7 @@ class Upstream:
             request = self._client.build_request(
                 "POST",
                 self.provider.url + _ROUTES[self.provider.vendor][path],
-                headers={name: value.encode() for name, value in sent.items()},
+                headers=httpx2.Headers(sent, encoding="latin-1"),
                 content=body,
                 timeout=httpx2.Timeout(self._session.agent.timeout, connect=30),
             )
@@ -138,16 +138,24 @@ class Upstream:
         return [text.encode()]
 
 
-def _has_hosted_tool(value: Any) -> bool:
-    """Tools may be declared at any depth: in a namespace, or in an item of the input."""
+def _reaches_out(value: Any) -> bool:
+    """A hosted tool, or an image or a file given by its address, at any depth of a request."""
     if isinstance(value, list):
-        return any(map(_has_hosted_tool, value))
-    if not isinstance(value, dict):
-        return False
-    tools = value["tools"] if isinstance(value.get("tools"), list) else []
-    if any(isinstance(tool, dict) and str(tool.get("type")).startswith(_HOSTED_TOOLS) for tool in tools):
-        return True
-    return any(map(_has_hosted_tool, value.values()))
+        return any(map(_reaches_out, value))
+    match value:
+        case {"tools": list(tools)} if any(_is_hosted(tool) for tool in tools):
+            return True
+        case (
+            {"source": {"type": "url", "url": str(url)}}
+            | {"type": str(), "image_url": {"url": str(url)} | str(url)}
+            | {"type": str(), "file_url": str(url)}
+        ) if not url.startswith("data:"):
+            return True
+    return isinstance(value, dict) and any(map(_reaches_out, value.values()))
+
+
+def _is_hosted(tool: object) -> bool:
+    return isinstance(tool, dict) and str(tool.get("type")).startswith(_HOSTED_TOOLS)
 
 
 def _without(headers: Mapping[str, str], names: set[str]) -> dict[str, str]:

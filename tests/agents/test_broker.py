@@ -58,7 +58,8 @@ def test_only_model_routes_are_forwarded(door, model):
         assert client.get("/v1/messages").status_code == 404
         assert model.rows == []
         assert client.post("/v1/messages/count_tokens?beta=true", json=HELLO).json() == {"input_tokens": 100}
-        assert "message_stop" in client.post("/v1/messages", json=HELLO, headers={"host": "elsewhere"}).text
+        inline = HELLO | {"system": [{"type": "input_image", "image_url": "data:image/png;base64,"}]}
+        assert "message_stop" in client.post("/v1/messages", json=inline, headers={"host": "elsewhere"}).text
 
     assert broker.session.usage == Usage(**model.truth)
     assert model.rows[0]["headers"]["host"] == model.url.removeprefix("http://")
@@ -82,6 +83,8 @@ def test_a_request_without_the_lanes_token_or_of_a_bad_shape_goes_nowhere(door, 
         {"tools": [{"type": "web_fetch_20250910"}]},
         {"mcp_servers": [{}]},
         {"input": [{"tools": [{"type": "namespace", "tools": [{"type": "mcp"}]}]}]},
+        {"input": [{"content": [{"type": "input_image", "image_url": "http://127.0.0.1:1/a.png"}]}]},
+        {"messages": [{"content": [{"type": "image", "source": {"type": "url", "url": "http://127.0.0.1:1/a.png"}}]}]},
         {"background": True},
     ],
 )

@@ -10,7 +10,7 @@ from gitmerge_lane.agents.answers import as_answer, strict_schema
 from gitmerge_lane.agents.asking import find_agent, why_no_agent
 from gitmerge_lane.agents.meter import Meter
 from gitmerge_lane.agents.prompt import INLINE_LIMIT, build_prompt, quote
-from gitmerge_lane.agents.providers import find_provider, provider_name
+from gitmerge_lane.agents.providers import find_provider, missing_credential, provider_name
 from gitmerge_lane.agents.request import Request, Usage
 from gitmerge_lane.agents.session import Session
 from gitmerge_lane.config.documents import schema
@@ -102,6 +102,13 @@ def test_a_subscription_serves_only_its_vendors_program(home, monkeypatch):
     for provider in ("anthropic", "openai"):
         with pytest.raises(Broken, match="no credential"):
             find_provider(Agent("a", "api", provider=provider))
+
+
+def test_a_missing_credential_can_be_asked_about_for_every_provider():
+    providers = ("anthropic", "openai", "openai-compatible", "bedrock")
+    missing = [bool(missing_credential(Agent("a", "api", provider=name))) for name in providers]
+
+    assert missing == [True, True, True, False]
 
 
 def test_codexs_stored_key_is_used_and_a_broken_file_is_named(home, monkeypatch):

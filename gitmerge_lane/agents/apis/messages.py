@@ -25,7 +25,7 @@ class Messages:
         self._session = session
         self._client, self.credential = (_bedrock if session.agent.provider == "bedrock" else _anthropic)(session)
         self.host = self._client.base_url.netloc.decode()
-        session.recorder.hide(self.credential and self.credential.secret)
+        session.recorder.hide(self.credential)
         self._messages: list[Any] = []
         self._tools: list[Any] = [
             {"name": tool.name, "description": tool.description, "input_schema": plain_schema(tool.input_schema)}
@@ -106,8 +106,8 @@ def _anthropic(session: Session) -> tuple[Client, Credential | None]:
 
 
 def _bedrock(session: Session) -> tuple[Client, Credential | None]:
-    import boto3
-    from botocore.exceptions import BotoCoreError, ClientError
+    import boto3  # type: ignore[import-untyped]
+    from botocore.exceptions import BotoCoreError, ClientError  # type: ignore[import-untyped]
 
     agent = session.agent
     held = named_credential(agent)

@@ -25,7 +25,7 @@ class _OpenAIStyle:
         self.host = provider.host
         self.credential = provider.credential
         key = self.credential.secret if self.credential else NO_KEY
-        session.recorder.hide(key)
+        session.recorder.hide(self.credential)
         self._session = session
         self._client = openai.AsyncOpenAI(base_url=provider.url, api_key=key, max_retries=session.agent.retries)
         self._history: list[Any] = []
