@@ -1,7 +1,8 @@
 """`git lane measure`: what a conversation cost."""
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -29,27 +30,28 @@ def measure(subject: str, prices: str | None, send: bool, as_json: bool) -> None
     """
     from gitmerge_lane.config.settings import load_settings
     from gitmerge_lane.conversation import measuring
-    from gitmerge_lane.conversation.model import Conversation
+    from gitmerge_lane.conversation.parallel import measure_on_all_cores
     from gitmerge_lane.conversation.prices import load_prices
     from gitmerge_lane.conversation.reading import Reading
-    from gitmerge_lane.conversation.transcripts import read_transcripts
+    from gitmerge_lane.conversation.transcripts import Source, find_transcripts, read_each
 
     repo = repo_if_any()
     settings = load_settings(repo).judge
     rates, reading = load_prices(prices or settings.prices), Reading()
-    conversations: Iterable[Conversation]
+    gc.set_threshold(50_000)  # nearly all that is made lives to the end, so collecting often only costs time
+    sources: list[Source]
     if run := find_run(repo, subject):
         from gitmerge_lane.conversation.lane_run import read_run
 
-        conversations = [read_run(run, reading)]
+        sources = [partial(read_run, run)]
     else:
-        conversations = read_transcripts(subject, reading)
+        sources = find_transcripts(subject, reading)
     if send:
         from gitmerge_lane.judge.traces import sending
 
-        conversations = sending(conversations, rates, settings.otlp)
-    gc.set_threshold(50_000)  # nearly all that is made lives to the end, so collecting often only costs time
-    result = measuring.measure(conversations, rates)
+        result = measuring.measure(sending(read_each(sources, reading), rates, settings.otlp), rates)
+    else:
+        result = measure_on_all_cores(sources, rates, reading)
     for message in reading.warnings:
         warn(one_line(message))
     if as_json:

@@ -32,7 +32,8 @@ def read_session(path: str, reading: Reading) -> Conversation:
     elif session.compactions:
         reading.warnings.append(f"{record} is missing, so the usage of compaction is unknown")
         for talk, call in session.compactions:
-            talk.calls.append(call)
+            # The line of a typed /compact is written after its boundary, with an earlier time.
+            (talk if call.agent else talk_at(session.conversation.talks, call.time)).calls.append(call)
     conversation = session.conversation
     conversation.id = top or conversation.id or os.path.basename(stem)
     _compare_with_program(session)

@@ -12,7 +12,7 @@ _IDLE = """agent-color agent-name agent-setting ai-title api-request-blob api-re
     attachment attribution-snapshot call-started content-replacement custom-title file-history-snapshot last-prompt
     mode permission-mode pr-link progress summary tag tools-used worktree-state""".split()  # noqa: SIM905
 # They are most of a transcript's bytes, and their first bytes give them away.
-_is_idle = re.compile(rb'\{"type":"(?:%b)"|\{"parentUuid":[^{]*"attachment":\{' % "|".join(_IDLE).encode()).match
+_is_idle = re.compile(rb'\{"type":"(?:%b)"|\{"parentUuid":[^{]*+(?<="attachment":)\{' % "|".join(_IDLE).encode()).match
 _SPAWNING_TOOLS = ("Agent", "Task")
 _LOCAL_OUTPUT = ("<local-command-stdout>", "<local-command-stderr>", "<bash-stdout>", "<bash-stderr>")
 _NOT_TYPED = ("[Request interrupted by user", "<local-command-caveat>")

@@ -1,5 +1,6 @@
 """Puts a Codex thread together with the threads that it spawned, each of which is a rollout file of its own."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,14 @@ from gitmerge_lane.conversation.model import (
 from gitmerge_lane.conversation.reading import Handler, Line, Reading, time_of
 
 _IDLE = ("session_meta", "turn_context", "world_state", "inter_agent_communication_metadata")
+# Instructions, settings and repeats are most of a rollout's lines, and their first bytes give them away.
+_is_idle = re.compile(
+    rb'\{"timestamp":"[^"]*+","ordinal":\d++,"type":"(?:(?:%b)"'
+    rb'|event_msg","payload":\{"type":"(?:token_count"|thread_settings_applied"'
+    rb'|item_completed",[^{]*+\{"type":"(?:AgentMessage|CommandExecution|CollabAgentToolCall|Reasoning)")'
+    rb'|response_item","payload":\{"type":"(?:additional_tools"|message","id":"[^"]*+","role":"(?:developer|user)"))'
+    % "|".join(_IDLE).encode()
+).match
 _TOOL_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _TOOL_RESULTS = ("function_call_output", "custom_tool_call_output")
 
@@ -72,19 +81,22 @@ def by_parent(rollouts: Sequence[Rollout]) -> dict[str | None, list[Rollout]]:
     return families
 
 
-def read_thread(root: Rollout, families: dict[str | None, list[Rollout]], reading: Reading) -> Conversation:
-    """Takes the root's descendants out of `families`."""
+def take_descendants(root: Rollout, families: dict[str | None, list[Rollout]]) -> list[tuple[Rollout, int]]:
+    """With their depths, parents first. They leave `families`, so that each is read once."""
+    found = [(root, 0)]
+    for parent, depth in found:
+        found += [(rollout, depth + 1) for rollout in families.pop(parent.id, ()) if rollout.path != root.path]
+    return found[1:]
+
+
+def read_thread(root: Rollout, descendants: list[tuple[Rollout, int]], reading: Reading) -> Conversation:
     conversation = Conversation(root.id, "codex", root.path, root.version, forked_from=root.forked_from)
     family = _Family(conversation, reading)
     _Thread(family, root, None).read()
-    done = {root.id}
-    waiting = [(rollout, 1) for rollout in families.pop(root.id, ())]
-    for rollout, depth in waiting:
-        if rollout.path != root.path:
-            done.add(rollout.id)
-            child = Child(rollout.id, None if rollout.parent == root.id else rollout.parent, depth, rollout.name)
-            _Thread(family, rollout, child).read()
-            waiting += [(below, depth + 1) for below in families.pop(rollout.id, ())]
+    for rollout, depth in descendants:
+        child = Child(rollout.id, None if rollout.parent == root.id else rollout.parent, depth, rollout.name)
+        _Thread(family, rollout, child).read()
+    done = {rollout.id for rollout, _ in descendants}
     for name, (talk, child, time) in family.spawns.items():
         if name not in done:
             talk.children.append(child)
@@ -135,7 +147,7 @@ class _Thread:
                 own[line["type"]](line["payload"], time_of(line))
 
         handlers: dict[str, Handler | None] = dict.fromkeys(_IDLE) | dict.fromkeys(own, handle)
-        self.family.reading.feed(self.rollout.path, handlers)
+        self.family.reading.feed(self.rollout.path, handlers, _is_idle)
         self._end_turn(broken_off=True)
         if self.child and self.talk is None:
             self._current("")

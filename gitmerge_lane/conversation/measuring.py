@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from gitmerge_lane.conversation.model import Call, Child, Conversation, Talk, seconds_between
@@ -38,6 +38,11 @@ class Tally:
             self.unknown_outputs += share
         self.cost = None if cost is None or self.cost is None else self.cost + cost * share
 
+    def absorb(self, other: "Tally") -> None:
+        for name in self.__slots__:
+            ours, theirs = getattr(self, name), getattr(other, name)
+            setattr(self, name, None if ours is None or theirs is None else ours + theirs)
+
     def as_json(self, priced: bool) -> dict[str, Any]:
         """A sum of which no part was recorded is null."""
         blank = self.unknown_calls and not self.calls
@@ -60,28 +65,54 @@ def add_up(calls: Iterable[Call], prices: Prices) -> dict[str, Any]:
     return tally.as_json(bool(prices.models))
 
 
-def measure(conversations: Iterable[Conversation], prices: Prices) -> dict[str, Any]:
-    whole, models = Tally(), defaultdict[str, Tally](Tally)
-    talks: list[dict[str, Any]] = []
-    described = []
-    for conversation in conversations:
+@dataclass
+class Measurement:
+    unrecorded: Tally = field(default_factory=Tally)
+    models: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    talks: list[dict[str, Any]] = field(default_factory=list)
+    conversations: list[dict[str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, conversations: Iterable[Conversation], prices: Prices) -> "Measurement":
+        measurement = cls()
+        for conversation in conversations:
+            measurement._add(conversation, prices)
+        return measurement
+
+    def _add(self, conversation: Conversation, prices: Prices) -> None:
         children = {child.id: child for talk in conversation.talks for child in talk.children}
         for number, talk in enumerate(conversation.talks, 1):
-            talks.append({"conversation": conversation.id, "talk": number, **describe_talk(talk, children, prices)})
+            self.talks.append(
+                {"conversation": conversation.id, "talk": number, **describe_talk(talk, children, prices)}
+            )
         for call in conversation.calls():
-            cost = prices.cost(call)
-            whole.add_call(call, cost)
-            if call.input is not None:
-                models[call.model or "unknown"].add_call(call, cost)
-        described.append(describe(conversation))
-    priced = bool(prices.models)
-    seconds = round(sum(talk["seconds"] or 0 for talk in talks), 3)
-    return {
-        "totals": whole.as_json(priced) | {"seconds": seconds, "reported_cost": _reported_cost(described)},
-        "talks": talks,
-        "models": {name: tally.as_json(priced) for name, tally in sorted(models.items())},
-        "conversations": described,
-    }
+            tally = self.unrecorded if call.input is None else self.models[call.model or "unknown"]
+            tally.add_call(call, prices.cost(call))
+        self.conversations.append(describe(conversation))
+
+    def absorb(self, other: "Measurement") -> None:
+        self.unrecorded.absorb(other.unrecorded)
+        for name, tally in other.models.items():
+            self.models[name].absorb(tally)
+        self.talks += other.talks
+        self.conversations += other.conversations
+
+    def as_json(self, priced: bool) -> dict[str, Any]:
+        totals = Tally()
+        for tally in (self.unrecorded, *self.models.values()):
+            totals.absorb(tally)
+        seconds = round(sum(talk["seconds"] or 0 for talk in self.talks), 3)
+        return {
+            "totals": totals.as_json(priced)
+            | {"seconds": seconds, "reported_cost": _reported_cost(self.conversations)},
+            "talks": self.talks,
+            "models": {name: tally.as_json(priced) for name, tally in sorted(self.models.items())},
+            "conversations": self.conversations,
+        }
+
+
+def measure(conversations: Iterable[Conversation], prices: Prices) -> dict[str, Any]:
+    return Measurement.of(conversations, prices).as_json(bool(prices.models))
 
 
 def describe(conversation: Conversation) -> dict[str, Any]:

@@ -3,7 +3,9 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 from gitmerge_lane.conversation import claude, codex
 from gitmerge_lane.conversation.model import Conversation
@@ -12,16 +14,30 @@ from gitmerge_lane.errors import BadInput
 
 WHERE_TRANSCRIPTS_ARE = "Claude Code keeps transcripts under ~/.claude/projects, and Codex under ~/.codex/sessions."
 _CODEX_DAY = re.compile(r"/\d{4}/\d\d/\d\d$")
+# Reads one conversation.
+Source = Callable[[Reading], Conversation]
 
 
 def read_transcripts(path: str, reading: Reading) -> Iterator[Conversation]:
     """One at a time, so that a large folder is never in memory as a whole."""
+    return read_each(find_transcripts(path, reading), reading)
+
+
+def find_transcripts(path: str, reading: Reading) -> list[Source]:
     path = os.path.abspath(path)
+    with _explaining():
+        return _in_folder(path, reading) if os.path.isdir(path) else [_in_file(path, reading)]
+
+
+def read_each(sources: Iterable[Source], reading: Reading) -> Iterator[Conversation]:
+    with _explaining():
+        yield from (source(reading) for source in sources)
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
     try:
-        if os.path.isdir(path):
-            yield from _read_folder(path, reading)
-        else:
-            yield _read_file(path, reading)
+        yield
     except OSError as error:
         raise BadInput(f"cannot read '{error.filename}': {error.strerror}", [WHERE_TRANSCRIPTS_ARE]) from None
 
@@ -42,7 +58,7 @@ def _transcript_files(folder: str) -> Iterator[str]:
         yield from (f"{place}/{name}" for name in sorted(names) if name.endswith(".jsonl"))
 
 
-def _read_file(path: str, reading: Reading) -> Conversation:
+def _in_file(path: str, reading: Reading) -> Source:
     if os.path.exists(path) and not os.path.isfile(path):
         raise BadInput(f"'{path}' is not a plain file", ["Save the transcript to a file, and name that."])
     found = _identify(path)
@@ -50,9 +66,9 @@ def _read_file(path: str, reading: Reading) -> Conversation:
         problem = "is not a Claude Code or Codex transcript" if os.path.getsize(path) else "is empty"
         raise BadInput(f"'{path}' {problem}", [WHERE_TRANSCRIPTS_ARE])
     if found is True:
-        return claude.read_session(path, reading)
+        return partial(claude.read_session, path)
     relatives = [found, *_rollouts(file for file in _possible_children(path) if reading.has(file))]
-    return codex.read_thread(found, codex.by_parent(relatives), reading)
+    return partial(codex.read_thread, found, codex.take_descendants(found, codex.by_parent(relatives)))
 
 
 def _possible_children(path: str) -> Iterator[str]:
@@ -69,17 +85,17 @@ def _rollouts(files: Iterable[str]) -> Iterator[codex.Rollout]:
             yield found
 
 
-def _read_folder(folder: str, reading: Reading) -> Iterator[Conversation]:
+def _in_folder(folder: str, reading: Reading) -> list[Source]:
     sessions, rollouts = _sort_out(folder, reading)
     if not sessions and not rollouts:
         raise BadInput(f"no Claude Code or Codex transcript in '{folder}'", [WHERE_TRANSCRIPTS_ARE])
-    for path in sessions:
-        yield claude.read_session(path, reading)
+    sources: list[Source] = [partial(claude.read_session, path) for path in sessions]
     families = codex.by_parent(rollouts)
     for root in families[None]:
         if root.parent:
             reading.warnings.append(f"{root.path}: its parent's file is missing, so this child agent stands alone")
-        yield codex.read_thread(root, families, reading)
+        sources.append(partial(codex.read_thread, root, codex.take_descendants(root, families)))
+    return sources
 
 
 def _sort_out(folder: str, reading: Reading) -> tuple[list[str], list[codex.Rollout]]:

@@ -299,3 +299,15 @@ def test_what_is_no_transcript_is_refused(tmp_path, name, complaint):
     done = execute("git", "lane", "measure", name, cwd=tmp_path)
     assert (done.exit_code, done.stdout) == (2, "")
     assert complaint in done.stderr
+
+
+@pytest.mark.parametrize("shared_call", [False, True])
+def test_a_large_folder_read_by_several_processes_gives_the_same(tmp_path, shared_call):
+    for number in range(50):
+        session = Transcript(tmp_path / "many" / f"{number}.jsonl").person("go")
+        if shared_call:
+            session.reply("copied", id="everywhere")
+        session.reply("done", model=f"m{number % 3}").line("api-request", id="lost").line("novelty")
+    done = execute("git", "lane", "measure", "--json", tmp_path / "many", cwd=tmp_path)
+    assert done.json == measured(tmp_path / "many")
+    assert (done.json["totals"]["calls"], len(done.json["warnings"])) == (50 + shared_call, 50)

@@ -56,7 +56,7 @@ def test_a_real_program_judges_the_other_ones_transcript_through_the_mcp_server(
 
     assert done.json["status"] == "complete", done.stderr
     assert (done.json["targets"][0]["outcome"], done.json["scores"]["share_reviewed"]) == ("achieved", 1)
-    assert len(done.json["subtasks"]) == 3
+    assert [subtask["parent"] for subtask in done.json["subtasks"]][:2] == ["main", "a1"]
     assert_counted_as_served(done.json["judging"], model)
     sent = json.dumps(model.bodies)
     assert "t1.1 [input] TALK-1" in sent and "TALK-4" not in sent
@@ -247,8 +247,8 @@ def test_the_evaluator_is_never_the_conversation_under_judgment(user, model, tal
 
 def test_without_an_evaluator_the_settings_are_explained(user, model, talk, monkeypatch):
     user.set(judge={})
-    for key in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
-        monkeypatch.delenv(key)
+    for name in model.env:
+        monkeypatch.delenv(name)
     fails(user, model, talk, 2, "no evaluator for the stage 'targets'")
 
 
@@ -257,7 +257,7 @@ def test_a_later_stages_missing_credential_stops_the_first_request(user, model, 
     user.set(
         agents=user.settings["agents"] | {"late": late}, judge={"evaluator": "critic", "plan": {"efficiency": "late"}}
     )
-    fails(user, model, talk, 4, "NO_SUCH_KEY")
+    fails(user, model, talk, 4, "agent 'late' has no credential")
 
 
 def test_an_unreachable_provider_is_an_error(user, model, talk, closed_port, monkeypatch):

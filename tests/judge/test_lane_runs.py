@@ -118,8 +118,8 @@ def test_a_setting_judges_each_run_once_and_log_shows_it(user, model, auto_judge
 
 
 @pytest.mark.any_git
-def test_a_judge_that_fails_does_not_change_the_run(user, model, auto_judged, monkeypatch):
-    monkeypatch.delenv("ANTHROPIC_API_KEY")
+def test_a_judge_that_fails_does_not_change_the_run(user, model, auto_judged):
+    user.settings["agents"]["critic"]["key_env"] = "NO_SUCH_KEY"
     run, done = auto_judged()
     assert "could not be judged" in done.stderr
     assert run_summary(user.repo.open(), run, load_settings(None))["achievement"] is None
