@@ -38,6 +38,7 @@ class Plan:
     log: str
     log_old: str
     log_new: str
+    log_time: int
     checkouts: list[list[str]]  # each one's git directory and working tree, from the common one, which may be moved
     protected: bool
     version: int = 1
@@ -47,7 +48,7 @@ def land(
     repo: Repo, envelope: Envelope, log: str, log_tip: str | None, checkouts: list[Repo], protected: bool
 ) -> list[str]:
     """Returns warnings. When it raises, nothing has moved."""
-    said, content = envelope.descriptor, envelope.to_bytes()
+    said, content, now = envelope.descriptor, envelope.to_bytes(), int(time.time())
     plan = Plan(
         envelope=content.decode(),
         seal=envelope.digest,
@@ -57,7 +58,8 @@ def land(
         new=said.commit,
         log=log,
         log_old=log_tip or ABSENT,
-        log_new=store.extend_log(repo, log_tip, said.commit, content),
+        log_new=store.extend_log(repo, log_tip, said.commit, content, now),
+        log_time=now,
         checkouts=[
             [os.path.relpath(str(path), repo.common_dir) for path in (c.git_dir, c.work_tree)] for c in checkouts
         ],
@@ -72,6 +74,7 @@ def land(
                 raise
             return []
         try:
+            move.write_log()
             move.finish()
         except (LaneError, OSError) as error:
             return [f"The landing holds, but tidying up failed ({error}). The next command finishes it."]
@@ -124,6 +127,12 @@ class _Move:
         except GitFailed as error:
             raise _explained(error, branch_name(plan.ref)) from None
 
+    def write_log(self) -> None:
+        """Write the log's new objects again: until the refs move, `git gc --prune=now` may remove them."""
+        plan = self.plan
+        earlier = None if plan.log_old == ABSENT else plan.log_old
+        store.extend_log(self.repo, earlier, plan.new, plan.envelope.encode(), plan.log_time)
+
     def finish(self) -> None:
         for checkout in self.checkouts:
             checkout.keep()
@@ -137,6 +146,8 @@ class _Move:
         """Finish or undo, from any point. True if the target has moved."""
         repo, plan = self.repo, self.plan
         remove_stale_locks(self.place, plan.ref, plan.new, plan.log, store.landing_file(repo).stat().st_mtime)
+        if plan.log_new not in repo.objects:
+            self.write_log()
         refs = store.read_refs(repo, plan.ref, plan.log)
         tip, log_tip = refs.get(plan.ref), refs.get(plan.log, ABSENT)
         has_landed = tip == plan.new or (tip is not None and self._built_on_it(tip))
@@ -145,7 +156,7 @@ class _Move:
             checkout.release()
         if has_landed:
             if log_tip == plan.log_old:
-                self._move_log(log_tip, store.extend_log(repo, refs.get(plan.log), plan.new, plan.envelope.encode()))
+                self._move_log(log_tip, plan.log_new)
             self.finish()
             return True
         for checkout in self.checkouts:

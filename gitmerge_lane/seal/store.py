@@ -72,14 +72,14 @@ def find_seal(repo: Repo, commit: str) -> bytes | None:
     return next(reversed(seals_in(repo, log_tips(repo), commit)), None)
 
 
-def extend_log(repo: Repo, log: str | None, commit: str, envelope: bytes) -> str:
+def extend_log(repo: Repo, log: str | None, commit: str, envelope: bytes, when: int | None = None) -> str:
     """Write the commit that follows `log` and adds the seal. No ref moves."""
     from gitmerge_lane.git.trees import FILE, Entry, edit_tree, write_blob
 
     earlier = [log] if log else []
     seals = write_blob(repo, b"".join(seals_in(repo, earlier, commit)) + envelope)
     tree = edit_tree(repo, log or _empty_tree(repo), {_path(commit): Entry(FILE, seals)})
-    return _write_commit(repo, tree, earlier, f"Seal {commit}\n\nLane-Log-Version: 1")
+    return _write_commit(repo, tree, earlier, f"Seal {commit}\n\nLane-Log-Version: 1", when)
 
 
 def write_note(repo: Repo, message: str, files: dict[str, bytes], parents: Iterable[str] = ()) -> str:
@@ -98,8 +98,8 @@ def _empty_tree(repo: Repo) -> str:
     return str(repo.objects.TreeBuilder().write())
 
 
-def _write_commit(repo: Repo, tree: str, parents: Iterable[str], message: str) -> str:
+def _write_commit(repo: Repo, tree: str, parents: Iterable[str], message: str, when: int | None = None) -> str:
     import pygit2
 
-    author = pygit2.Signature("Merge Lane", "lane@localhost", int(time.time()), 0)
+    author = pygit2.Signature("Merge Lane", "lane@localhost", when or int(time.time()), 0)
     return str(repo.objects.create_commit(None, author, author, message + "\n", tree, list(parents)))

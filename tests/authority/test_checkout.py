@@ -8,6 +8,7 @@ from gitmerge_lane.authority.target import find_target
 from gitmerge_lane.errors import BadInput
 from gitmerge_lane.git.repo import git_version
 from gitmerge_lane.git.trees import EXECUTABLE, SUBMODULE, SYMLINK, Entry, write_blob
+from gitmerge_lane.seal.verifying import is_sealed
 from tests.support.repo import Scratch
 from tests.support.sealing import describe, land, snapshot
 
@@ -104,6 +105,17 @@ def test_a_hooks_refusal_is_passed_on(repo):
     assert landing.reason == "hook"
     assert "frozen" in landing.message
     assert repo.is_clean()
+
+
+def test_a_prune_in_the_middle_of_a_landing_loses_no_seal(repo):
+    repo.commit(BASE)
+    said = describe(repo)
+    repo.git("branch", "topic", said.commit)
+    repo.write({".git/hooks/post-index-change": "#!/bin/sh\n[ ! -e .git/index.lane-writing ] || git prune\n"})
+    (repo.path / ".git/hooks/post-index-change").chmod(0o755)
+    assert land(repo, said).outcome == "landed"
+    repo.git("fsck")
+    assert is_sealed(repo.open(), said.commit)
 
 
 def test_the_worktree_that_has_the_target_follows_and_no_other(repo, tmp_path):
