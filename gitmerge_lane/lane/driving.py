@@ -71,6 +71,6 @@ def _judge(lane: Lane) -> None:
 
     lane.progress.step("judging the conversation")
     try:
-        judge_run(lane.user_repo, lane.run, lane.settings)
+        judge_run(lane.user_repo, lane.run, lane.settings, lane.progress)
     except LaneError as error:
         lane.progress.warn(f"the run could not be judged: {error.message}")

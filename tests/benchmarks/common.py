@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import json
 import os
 import statistics
 import subprocess
@@ -99,6 +100,10 @@ class Timed:
     seconds: float
     cpu_seconds: float
     megabytes: float  # peak resident size of the largest process
+
+    @property
+    def json(self):
+        return json.loads(self.stdout.splitlines()[-1])
 
 
 def timed(*command, cwd=None, env=None):
