@@ -55,9 +55,8 @@ def _findings(run: Run) -> Iterator[str]:
     for found in run.findings:
         place = found["path"] + (f":{found['line']}" if found["line"] else "")
         yield f"  {paint(found['kind'], 'yellow')}  {one_line(place)}: {one_line(found['detail'])}"
-        item = run.resolutions.get(found["path"])
-        if found["kind"] == "side-taken" and item and item.sides_taken.get(found["side"]):
-            yield f"    declared: {one_line(item.sides_taken[found['side']])}"
+        if reason := run.declared_reason(found):
+            yield f"    declared: {one_line(reason)}"
         yield from _diff(found["diff"])
 
 

@@ -45,7 +45,9 @@ def read_commit(repo: Repo, commit: str) -> pygit2.Commit:
 
 
 def read_tree(repo: Repo, treeish: str) -> pygit2.Tree:
-    return read_object(repo, treeish).peel(pygit2.Tree)
+    found = read_object(repo, treeish)
+    # Not peeled directly, so that a treeless clone's missing tree is reported like any other missing object.
+    return read_tree(repo, str(found.tree_id)) if isinstance(found, pygit2.Commit) else found.peel(pygit2.Tree)
 
 
 def read_blob(repo: Repo, blob: str) -> bytes:

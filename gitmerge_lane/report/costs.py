@@ -9,7 +9,7 @@ from gitmerge_lane.judge.lane_runs import run_summary
 from gitmerge_lane.runs.model import Run
 from gitmerge_lane.text import count
 
-_TOKEN_KINDS = ("input", "output", "cache_read", "cache_write")
+TOKEN_KINDS = ("input", "output", "cache_read", "cache_write")
 
 
 def cost_of(repo: Repo, run: Run) -> dict[str, Any] | None:
@@ -30,7 +30,7 @@ def describe_cost(cost: dict[str, Any] | None) -> str:
     totals = cost["totals"]
     parts = ["the agent's usage was not recorded"]
     if totals["calls"]:
-        parts = [count(totals["calls"], "call"), count(sum(totals[kind] or 0 for kind in _TOKEN_KINDS), "token")]
+        parts = [count(totals["calls"], "call"), count(sum(totals[kind] or 0 for kind in TOKEN_KINDS), "token")]
     if totals["calls"] and totals["cost"] is not None:
         parts.append(f"{totals['cost']:.4f} in money")
     parts += [f"{score} {cost[score]:.2f}" for score in ("achievement", "efficiency") if cost[score] is not None]

@@ -197,6 +197,10 @@ class Run:
         """What reviewers and people said, in order."""
         return [f"{event['by']}: {event['said']}" for event in self.events if event["kind"] in ("review", "answer")]
 
+    def declared_reason(self, finding: dict[str, Any]) -> str | None:
+        item = self.resolutions.get(finding["path"])
+        return item.sides_taken.get(finding["side"]) if item and finding["kind"] == "side-taken" else None
+
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
         return {
