@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from gitmerge_lane.classify.comparison import ComparedFile
-from gitmerge_lane.classify.lines import cut, diff, key, keys, matches
+from gitmerge_lane.classify.lines import Hunk, cut, diff, key, keys, matches
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,18 @@ def touched_changes(file: ComparedFile) -> list[CleanChange]:
     removed = {at for edit in file.edits for at in edit.removed}
     returned = _Returns(file)
     touched = []
-    for hunk in diff(file.base, skeleton):
+    hunks = diff(file.base, skeleton)
+    for hunk in hunks:
         added = tuple(places[at] for at in hunk.new if places[at] not in conflicted)
         gone, back = tuple(at for at in added if at in removed), returned.of(hunk.old)
         if gone or back:
             touched.append((hunk, added, gone, back))
+    if returned.survivors:
+        # Of two lines that changed places, either may be read as the deleted one. A diff backwards reads the other.
+        deleted = {at for hunk in hunks for at in hunk.old}
+        for new, old in diff(skeleton, file.base):
+            if not new and deleted.isdisjoint(old) and (back := returned.of(old)):
+                touched.append((Hunk(old, new), (), (), back))
     views = [(matches(file.base, parent), matches(skeleton, parent)) for parent in file.parents] if touched else []
     changes = []
     for hunk, added, gone, back in touched:

@@ -123,9 +123,18 @@ def compare(inputs: Inputs, tree: str) -> list[ComparedFile]:
     for path, (was, _) in sorted(changes.items()):
         if path not in arrived:
             new_path = renamed.get(path, path)
-            conflict = inputs.conflicts.get(path) or (None if was else related.get(path))
+            conflict = inputs.conflicts.get(path) or (_in_a_files_way(related, path, was) if was else related.get(path))
             files.append(ComparedFile(inputs, path, new_path, was, changes[new_path][1], conflict))
     return files
+
+
+def _in_a_files_way(related: dict[str, Conflict], path: str, entry: Entry) -> Conflict | None:
+    """Where one side has a file and the other a folder, git lists the file alone, but the folder's are in it too."""
+    for folder, conflict in related.items():
+        if conflict.kind == "file/directory" and path.startswith(folder + "/"):
+            sides = (None, entry) if conflict.ours else (entry, None)
+            return Conflict(path, conflict.kind, None, *sides)
+    return None
 
 
 def _renames(inputs: Inputs, tree: str, gone: set[str], come: set[str]) -> Iterator[tuple[str, str]]:

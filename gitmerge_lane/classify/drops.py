@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
@@ -16,7 +16,7 @@ from gitmerge_lane.text import one_line, short
 
 TRAILER = "Lane-Drop"
 _DROPS = ("dropped", "vanished-test", "side-taken")
-_NAMED_MERGE = re.compile(r"([0-9a-f]{7,40})[: ]\s*(.+)")
+_COMMIT_ID = re.compile(r"(?<!\S)([0-9a-f]{7,40})(?:[: ]\s*|$)")
 _PLAIN_PATH = re.compile(r"(?![0-9a-f]{7,40}$)[\w./+@=-]+")
 
 
@@ -25,12 +25,14 @@ class Drop:
     carrier: str  # the commit that has the trailer
     merge: str  # the merge that it speaks of: the carrier, or an ancestor
     text: str  # the path and the reason
+    is_whole: bool = False  # the path may be left out, to mean every path
 
     def covers(self, finding: Finding, paths: Iterable[str]) -> bool:
         """`paths` are those of all the merge's findings. A named merge with none of them is taken in whole."""
         if self.merge == self.carrier:
             return finding.kind in _DROPS and self._names(finding.path)
-        return self._names(finding.path) or not (self._starts_with_a_path() or any(map(self._names, paths)))
+        has_path = self._starts_with_a_path() or any(map(self._names, paths))
+        return self._names(finding.path) or (self.is_whole and bool(self.text) and not has_path)
 
     def _names(self, path: str) -> bool:
         if self.text.startswith('"'):
@@ -62,7 +64,7 @@ def recorded_drops(repo: Repo, revisions: Sequence[str], counts: Callable[[str],
     for record in listing.split("\0")[1:]:
         carrier, *values = filter(None, record.split("\n"))
         if values and (counts is None or counts(carrier)):
-            drops += [_read(repo, carrier, value) for value in values]
+            drops += [drop for value in values for drop in _read(repo, carrier, value)]
     return drops
 
 
@@ -75,11 +77,13 @@ def needs_a_seal(repo: Repo, commit: str, refs: Sequence[str]) -> bool:
         return True  # a policy that cannot be read may say so
 
 
-def _read(repo: Repo, carrier: str, value: str) -> Drop:
-    named = _NAMED_MERGE.fullmatch(value)
-    if named and (merge := repo.resolve(named[1])) and merge.startswith(named[1]) and repo.is_ancestor(merge, carrier):
-        return Drop(carrier, merge, named[2])
-    return Drop(carrier, carrier, value)
+def _read(repo: Repo, carrier: str, value: str) -> Iterator[Drop]:
+    """An ancestor's id may stand before the path or after it."""
+    named = _COMMIT_ID.search(value)
+    merge = repo.resolve(named[1]) if named else None
+    if named and merge and merge.startswith(named[1]) and repo.is_ancestor(merge, carrier):
+        yield Drop(carrier, merge, value if named.start() else value[named.end() :], is_whole=not named.start())
+    yield Drop(carrier, carrier, value)
 
 
 def excuse(findings: Sequence[Finding], drops: Sequence[Drop], policy: Policy) -> tuple[Finding, ...]:

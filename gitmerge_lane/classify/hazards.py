@@ -17,7 +17,7 @@ from gitmerge_lane.text import count
 
 def markers(file: ComparedFile) -> Iterator[Evidence]:
     size = file.stock[file.regions[0].whole.start].index(b" ") if file.regions else None
-    if found := leftover_markers(file.path, file.result, file.parents, size):
+    if found := leftover_markers(file.path, file.result, file.base, file.parents, size):
         place = range(found[0], found[-1] + 1)
         yield Evidence(
             kind="markers",

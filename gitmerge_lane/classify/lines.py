@@ -13,7 +13,7 @@ Lines = Sequence[bytes]
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _WORD = re.compile(rb"[A-Z]?[a-z\x80-\xff]+|[A-Z]+(?![a-z])|[0-9]+")
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|\S")
-_BOM = b"\xef\xbb\xbf"
+BOM = b"\xef\xbb\xbf"
 _BARE_KEYWORDS = (b"end", b"else", b"else:", b"else{", b"}else{", b"fi", b"done", b"#endif", b"try:", b"try{")
 
 
@@ -62,7 +62,7 @@ def matches(old: Lines, new: Lines) -> dict[int, int]:
 @lru_cache(maxsize=1 << 14)  # a file's versions share most of their lines
 def key(line: bytes) -> bytes:
     """What is left of a line's identity after reformatting. Empty for one that says nothing by itself, like `}`."""
-    bare = b"".join(line.removeprefix(_BOM).split()).rstrip(b",;").replace(b"'", b'"')
+    bare = b"".join(line.removeprefix(BOM).split()).rstrip(b",;").replace(b"'", b'"')
     return bare if _WORD.search(bare) and bare not in _BARE_KEYWORDS else b""
 
 

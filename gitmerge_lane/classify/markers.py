@@ -57,7 +57,9 @@ def _is_real(lines: Lines, region: Region, ours: bytes, theirs: bytes) -> bool:
     return not is_committed and text(region.ours) in ours and text(region.theirs) in theirs
 
 
-def leftover_markers(path: str, result: Lines, parents: Sequence[Lines], conflict_size: int | None) -> list[int]:
+def leftover_markers(
+    path: str, result: Lines, base: Lines, parents: Sequence[Lines], conflict_size: int | None
+) -> list[int]:
     """Indexes of marker lines beyond those that the parents hold. `conflict_size` is None where git wrote none."""
     candidates = {at: match for at, line in enumerate(result) if (match := _MARKER.fullmatch(line))}
     if not candidates:
@@ -66,13 +68,13 @@ def leftover_markers(path: str, result: Lines, parents: Sequence[Lines], conflic
     sizes = {_USUAL_SIZE, conflict_size} | {
         len(run) for run in runs if len(run) > _USUAL_SIZE and all(c * len(run) in runs for c in (b"<", b"=", b">"))
     }
-    inherited = Counter(line.strip() for parent in parents for line in parent)
+    inherited = _inherited(base, parents)
     found = []
     for at, match in candidates.items():
         if len(match["run"]) not in sizes:
             continue
         if match["run"].startswith(b"="):
-            if conflict_size and _is_stray_rule(path, result, at, parents):
+            if conflict_size and _is_stray_rule(path, result, at, inherited):
                 found.append(at)
         elif match["label"] or not match["comment"]:
             inherited[result[at].strip()] -= 1
@@ -81,7 +83,14 @@ def leftover_markers(path: str, result: Lines, parents: Sequence[Lines], conflic
     return found
 
 
-def _is_stray_rule(path: str, result: Lines, at: int, parents: Sequence[Lines]) -> bool:
+def _inherited(base: Lines, parents: Sequence[Lines]) -> Counter[bytes]:
+    """How often each line may stand in the result: as in the base, plus what each side added."""
+    old, *sides = (Counter(line.strip() for line in lines) for lines in (base, *parents))
+    kept = Counter({line: min(number, max(side[line] for side in sides)) for line, number in old.items()})
+    return sum((side - old for side in sides), kept)
+
+
+def _is_stray_rule(path: str, result: Lines, at: int, inherited: Counter[bytes]) -> bool:
     rule = result[at].rstrip()
     if rule.strip(b"="):
         return False
@@ -89,5 +98,4 @@ def _is_stray_rule(path: str, result: Lines, at: int, parents: Sequence[Lines]) 
     below = result[at + 2].rstrip() if at + 2 < len(result) else b""
     if (path.endswith(_PROSE) or "." not in path) and (0 < len(above) <= len(rule) or below == rule):
         return False  # a heading
-    inherited = sum(line.rstrip() == rule for parent in parents for line in parent)
-    return sum(line.rstrip() == rule for line in result) > inherited
+    return sum(line.rstrip() == rule for line in result) > inherited[rule]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gitmerge_lane.classify.lines import is_binary
+from gitmerge_lane.classify.lines import BOM, is_binary
 from gitmerge_lane.merge.profiles import Profile, profile_for
 from gitmerge_lane.merge.syntax import MAX_BYTES, error_counts, error_spans, passes_validator, read_tree
 
@@ -65,4 +65,4 @@ def _balance(source: bytes) -> tuple[int, ...]:
 
 
 def _source(content: bytes) -> bytes:
-    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
+    return content.removeprefix(BOM).replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"

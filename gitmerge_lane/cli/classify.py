@@ -45,7 +45,6 @@ def classify(
     Revisions are git log's: 'main' is its whole history, 'HEAD^!' one commit. Nothing is written to the
     repository. Exits 1 if there is an alarm, and otherwise 2 if a merge could not be judged.
     """
-    from gitmerge_lane.classify.audit import audit
     from gitmerge_lane.classify.forges import annotations, sarif
 
     repo, revisions = Repo.discover(), revisions or ("HEAD",)
@@ -54,8 +53,7 @@ def classify(
         return
     layout = "json" if as_json else layout
     is_sealed, tally = _seal_check(repo), _Tally()
-    believed = _trailer_check(repo, revisions, ref)
-    merges = tally.watch(audit(repo, revisions, counts=believed, jobs=jobs, on_start=tally.start))
+    merges = audit_with_progress(repo, revisions, ref, jobs, tally)
     if layout == "sarif":
         emit_json(sarif(merges))
     for merge in merges:
@@ -75,6 +73,16 @@ def classify(
     for text in tally.hints:
         hint(text)
     sys.exit(1 if tally.alarmed else 2 if tally.refused else 0)
+
+
+def audit_with_progress(
+    repo: Repo, revisions: Sequence[str], ref: str | None = None, jobs: int | None = None, tally: "_Tally | None" = None
+) -> Iterator["Audited"]:
+    from gitmerge_lane.classify.audit import audit
+
+    tally = tally or _Tally()
+    believed = _trailer_check(repo, revisions, ref)
+    return tally.watch(audit(repo, revisions, counts=believed, jobs=jobs, on_start=tally.start))
 
 
 def _print_patch(repo: Repo, revisions: Sequence[str], name: str) -> None:
