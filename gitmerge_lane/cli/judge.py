@@ -1,6 +1,7 @@
 """`git lane judge`: whether a conversation achieved its targets, and how much of it was waste."""
 
 import re
+from pathlib import Path
 
 import click
 
@@ -42,7 +43,8 @@ def judge(
     """Judge what a conversation achieved, and what was waste.
 
     PATH is a Claude Code or Codex transcript; RUN is a run of the lane. The evaluators in your settings read it, with
-    secrets masked, and every decision of theirs is checked against the record.
+    secrets masked, and every decision of theirs is checked against the record. Given a judge run's own folder,
+    this shows that run.
     """
     from gitmerge_lane.cli.judgment import ShownProgress, list_judgments, show_judgment
     from gitmerge_lane.config.settings import load_settings
@@ -54,6 +56,8 @@ def judge(
 
     if sum([listing, show is not None, remove is not None, bool(talks or prices or fresh)]) > 1:
         raise click.UsageError("--list, --show and --remove each go alone, or with --json")
+    if Judgment(Path(name)).file("ledger").is_file():
+        return show_judgment(Judgment.load(Path(name).resolve()), as_json)
     window, repo = _parse_talks(talks), repo_if_any()
     subject = Subject(find_run(repo, name) or name)
     if listing:

@@ -28,7 +28,8 @@ def read_session(path: str, reading: Reading) -> Conversation:
         _read_child(session, child, file)
     _add_lost_children(session, {child.id for child, _ in children})
     if reading.has(record := f"{folder}/{_SIDE_CALLS}"):
-        _SideCalls(session, {child.id for child, _ in children}, top).read(record)
+        placed = {child.id for talk in session.conversation.talks for child in talk.children}
+        _SideCalls(session, placed, top).read(record)
     elif session.compactions:
         reading.warnings.append(f"{record} is missing, so the usage of compaction is unknown")
         for talk, call in session.compactions:
@@ -58,6 +59,8 @@ def _find_children(folder: str, session: Session, top: str | None) -> list[tuple
             child.depth, child.description = counted(meta.get("spawnDepth")) or 1, str(meta.get("description", ""))
             if meta.get("toolUseId"):
                 session.spawn_of[child.id] = str(meta["toolUseId"])
+            if meta.get("requestShape") == "background":
+                session.in_background.add(str(meta.get("toolUseId")))
             if meta.get("parentAgentId"):
                 child.parent = session.parent_of[child.id] = str(meta["parentAgentId"])
         children.append((child, f"{stem}.jsonl"))

@@ -29,6 +29,7 @@ class Session:
     spawns: dict[str, tuple[str | None, str, str]] = field(default_factory=dict)  # tool use: parent, time, description
     spawn_of: dict[str, str] = field(default_factory=dict)  # child: the tool use that started it
     parent_of: dict[str, str] = field(default_factory=dict)
+    in_background: set[str] = field(default_factory=set)  # tool uses whose result is only a receipt
     compactions: list[tuple[Talk, Call]] = field(default_factory=list)
     cost_state: Line | None = None
 
@@ -188,17 +189,17 @@ class Thread:
         self._note("report", time, text).about = task
 
     def _tool_result(self, line: Line, block: Line, time: str) -> None:
-        tool_use, failed = block["tool_use_id"], block.get("is_error")
+        tool_use, failed = str(block["tool_use_id"]), block.get("is_error")
         kind: EventKind = "error" if failed else "tool_result"
         if tool_use in self.session.spawns:
             result = line.get("toolUseResult")
             details = result if isinstance(result, dict) else {}
             if child := details.get("agentId"):
-                self.session.spawn_of.setdefault(child, tool_use)
+                self.session.spawn_of.setdefault(str(child), tool_use)
             if failed:
                 del self.session.spawns[tool_use]
             else:
-                kind = "notice" if details.get("isAsync") else "report"
+                kind = "notice" if details.get("isAsync") or tool_use in self.session.in_background else "report"
         self._note(kind, time, text_of(block.get("content")) if self.words else "", tool_use=tool_use)
 
     def _assistant(self, line: Line) -> None:
@@ -251,6 +252,6 @@ class Thread:
                     self.session.spawns[block["id"]] = self.agent, time, str(block["input"].get("description", ""))
                 if self.words:
                     text = f"{block['name']} {json.dumps(block['input'], ensure_ascii=False)}"
-                    self._note("tool_call", time, text, call, block["id"])
+                    self._note("tool_call", time, text, call, str(block["id"]))
             elif self.words and block["type"] == "text":
                 self._note("message", time, str(block["text"]), call)

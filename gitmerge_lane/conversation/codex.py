@@ -116,7 +116,7 @@ def _without_silent_turns(talks: list[Talk]) -> list[Talk]:
             kept[-1].briefed = talk.briefed | kept[-1].briefed
             kept[-1].events += talk.events
             kept[-1].reach(talk.end)
-        elif talk.input is not None or talk.calls:
+        elif talk.input is not None or talk.calls or talk.children:
             kept.append(talk)
     return kept
 
@@ -264,12 +264,12 @@ class _Thread:
             self.said.append(self._note("message", time, text_of(item["content"])))
         elif kind in _TOOL_CALLS:
             text = f"{item.get('name', kind)} {item.get('input') or item.get('arguments') or item.get('action') or ''}"
-            self.open_tools[item["call_id"]] = event = self._note("tool_call", time, text, item["call_id"])
+            self.open_tools[item["call_id"]] = event = self._note("tool_call", time, text, str(item["call_id"]))
             self.said.append(event)
         elif kind in _TOOL_RESULTS:
             text = text_of(item["output"])
             self.open_tools.pop(item["call_id"], None)
-            self._note("tool_result", time, text, item["call_id"])
+            self._note("tool_result", time, text, str(item["call_id"]))
             self.awaiting_model = "" if self.open_tools or "aborted by user" in text[:80] else time
         elif kind == "agent_message":
             self._between_agents(item, time)

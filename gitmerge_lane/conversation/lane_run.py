@@ -17,18 +17,22 @@ GUARDS = "guards"
 def read_run(run: Run, reading: Reading) -> Conversation:
     conversation = Conversation(run.id, "lane", str(run.folder))
     talks: dict[str, Talk] = {}
+    reported: list[float | None] = []
     for folder in run.conversations:
         name = f"{folder.parent.name}/{folder.name}"
         if reading.up_to is not None and name not in reading.up_to:
             continue
         try:
-            talks[folder.name] = _read_talk(read_record(folder), reading)
+            talks[folder.name], cost = _read_talk(read_record(folder), reading)
         except BadInput as error:
             reading.warnings.append(f"{error.message}, so its usage is unknown")
-            talks[folder.name] = Talk(None, "", calls=[Call(None, "")])
+            talks[folder.name], cost = Talk(None, "", calls=[Call(None, "")]), None
+        reported.append(cost)
         if reading.words:
             reading.head[name] = {"sha256": record_digest(folder)}
     conversation.talks = list(talks.values())
+    if reported and None not in reported:
+        conversation.reported_cost = sum(filter(None, reported))
     if reading.words and talks:
         events = run.events if reading.up_to is None else run.events[: reading.up_to["events"]["count"]]
         digest = hashlib.sha256(json.dumps(events, sort_keys=True).encode()).hexdigest()
@@ -45,19 +49,18 @@ def calls_of(record: Record) -> list[Call]:
     return calls if record.metered else [*calls, Call(None, record.ended or record.started)]
 
 
-def _read_talk(record: Record, reading: Reading) -> Talk:
-    """The usage is the provider's, as the lane saw it pass. The program's own transcript adds words and owners."""
+def _read_talk(record: Record, reading: Reading) -> tuple[Talk, float | None]:
+    """The usage is the provider's, as the lane saw it pass. The program's own transcript adds words, owners and a cost."""
     calls = calls_of(record)
     end = max([record.ended or "", *(call.time for call in calls)])
     talk = Talk(f"{record.role} {record.agent}", record.started, end, calls)
-    if record.kind in ("claude", "codex"):
-        _add_transcript(record, talk, reading)
+    reported = _add_transcript(record, talk, reading) if record.kind in ("claude", "codex") else None
     if reading.words:
         _add_words(record, talk)
-    return talk
+    return talk, reported
 
 
-def _add_transcript(record: Record, talk: Talk, reading: Reading) -> None:
+def _add_transcript(record: Record, talk: Talk, reading: Reading) -> float | None:
     try:
         conversations = list(
             read_transcripts(str(record.transcript), Reading(reading.words, None, {}, reading.warnings))
@@ -65,7 +68,7 @@ def _add_transcript(record: Record, talk: Talk, reading: Reading) -> None:
     except BadInput:
         if record.calls:
             reading.warnings.append(f"{record.transcript} holds no transcript, so the agent's steps are missing")
-        return
+        return None
     metered = {call.id: call for call in talk.calls if call.id}
     for part in (part for conversation in conversations for part in conversation.talks):
         talk.children += part.children
@@ -77,6 +80,7 @@ def _add_transcript(record: Record, talk: Talk, reading: Reading) -> None:
             event.call = metered.get(event.call.id or "") if event.call else None
             if event.kind != "input":
                 talk.events.append(event)
+    return conversations[0].reported_cost if len(conversations) == 1 else None
 
 
 def _add_words(record: Record, talk: Talk) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from gitmerge_lane.conversation.model import Call, Child, Conversation, Talk, seconds_between
+from gitmerge_lane.conversation.model import Call, Child, Conversation, Talk, opening, seconds_between
 from gitmerge_lane.conversation.prices import Prices
 from gitmerge_lane.secrets import mask
 
@@ -154,7 +154,7 @@ def _describe_child(child: Child, talk: Talk, calls: list[Call], prices: Prices)
         "id": child.id,
         "parent": child.parent,
         "depth": child.depth,
-        "description": child.description,
+        "description": mask(opening(child.description)),
         "seconds": seconds_between(talk.briefed.get(child.id, ""), max((call.time for call in calls), default="")),
         **add_up(calls, prices),
     }

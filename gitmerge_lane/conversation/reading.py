@@ -75,8 +75,9 @@ class Reading:
         import hashlib
 
         digest, size = hashlib.sha256(), 0
+        limit = None if self.up_to is None else self.up_to.get(path, {}).get("bytes", 0)
         for raw in lines:
-            if self.up_to is not None and not (raw := raw[: self.up_to[path]["bytes"] - size]):
+            if limit is not None and not (raw := raw[: limit - size]):
                 break
             digest.update(raw)
             size += len(raw)

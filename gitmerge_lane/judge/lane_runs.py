@@ -70,7 +70,8 @@ def release_judgments(run: Run, settings: Settings) -> bool:
     """Send what is unsent. False while the run must not be removed."""
     try:
         if run.conversations:
-            deliver(Subject(run), load_prices(settings.judge.prices), settings.judge.otlp)
+            receiver = settings.judge.otlp
+            deliver(Subject(run), load_prices(receiver and settings.judge.prices), receiver)
     except LaneError:
         return False
     return True

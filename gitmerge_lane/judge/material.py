@@ -1,14 +1,34 @@
 """What one judge run may see: the talks of its window, as they stood at its head, with a name for everything."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from gitmerge_lane.conversation.model import Call, Child, Conversation, Event, Talk, epoch
-from gitmerge_lane.secrets import mask
+from gitmerge_lane.secrets import MASK, mask
 
 Window = tuple[int, int]  # the first talk and the last, counted from 1
+# What these tools return is an agent's own words or a receipt for them, so it is no evidence.
+_ECHOING_TOOLS = (
+    "StructuredOutput ",
+    "answer ",
+    "TodoWrite ",
+    "SendMessage ",
+    "update_plan ",
+    "spawn_agent ",
+    "wait_agent ",
+)
+_CREDENTIAL_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$")
+_SHORTEST_CREDENTIAL = 12
+
+
+def _held_credentials() -> list[str]:
+    """The user's own keys, whatever their format."""
+    named = (value for name, value in os.environ.items() if _CREDENTIAL_NAME.search(name))
+    return [value for value in named if len(value) >= _SHORTEST_CREDENTIAL]
 
 
 @dataclass(eq=False)
@@ -20,11 +40,15 @@ class Entry:
     position: int  # in the whole window
     event: Event
     agent: str | None  # a child's name, such as a1; None is the main agent
+    credentials: list[str] = field(repr=False)
 
     @cached_property
     def text(self) -> str:
         """The only way to an event's words. The whole is masked first, so that no cut leaves half a secret."""
-        return mask(self.event.text).encode(errors="replace").decode().strip() or "(empty)"
+        text = self.event.text
+        for credential in self.credentials:
+            text = text.replace(credential, MASK)
+        return mask(text).encode(errors="replace").decode().strip() or "(empty)"
 
     @cached_property
     def flat(self) -> str:
@@ -73,6 +97,7 @@ class Material:
         self.by_talk: dict[int, list[Entry]] = {}
         self.actions: dict[str, Action] = {}
         self._by_child: dict[str, Subtask] = {}
+        self._held = _held_credentials()
         for number, talk in self.talks.items():
             self._add_talk(number, talk)
         for subtask in self._by_child.values():
@@ -100,12 +125,19 @@ class Material:
             for call in talk.calls
             if call not in spoken
         ]
-        events = sorted([*talk.events, *upkeep], key=lambda event: event.time)
+        events = sorted([*_without_echoes(talk.events), *upkeep], key=lambda event: event.time)
         for child in (*(child.id for child in talk.children), *(event.agent for event in events)):
             if child in self.children and child not in self._by_child:
                 self._by_child[child] = Subtask(f"a{len(self._by_child) + 1}", self.children[child])
         entries = self.by_talk[number] = [
-            Entry(f"t{number}.{index + 1}", number, len(self.entries) + index, event, self.name_of(event.agent))
+            Entry(
+                f"t{number}.{index + 1}",
+                number,
+                len(self.entries) + index,
+                event,
+                self.name_of(event.agent),
+                self._held,
+            )
             for index, event in enumerate(events)
         ]
         self.entries |= {entry.id: entry for entry in entries}
@@ -113,6 +145,16 @@ class Material:
             for child in self._by_child.keys() & {entry.event.agent or "", entry.event.about or ""}:
                 self._by_child[child].entries.append(entry)
         self.actions |= {action.entry.id: action for action in _actions(entries, set(talk.calls))}
+
+
+def _without_echoes(events: list[Event]) -> list[Event]:
+    echoing = {
+        event.tool_use for event in events if event.kind == "tool_call" and event.text.startswith(_ECHOING_TOOLS)
+    }
+    return [
+        replace(event, kind="notice") if event.kind == "tool_result" and event.tool_use in echoing else event
+        for event in events
+    ]
 
 
 def _actions(entries: list[Entry], calls: set[Call]) -> list[Action]:

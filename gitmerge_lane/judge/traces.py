@@ -41,13 +41,13 @@ def _talk_span(number: int, talk: Talk, children: dict[str, Child], prices: Pric
     root = Span(f"t{number}", "talk", talk.start, talk.end, facts | _under("usage", add_up(talk.calls, prices)))
     agents: dict[str | None, Span] = {None: root}
     for index, call in enumerate(talk.calls):
-        if (name := call.agent) not in agents and name:
+        if (name := call.agent) not in agents and name is not None:
             facts = {"gen_ai.agent.id": name, "gen_ai.agent.description": own_words(children[name].description)}
             agents[name] = Span(f"t{number}/{name}", "invoke_agent", talk.briefed.get(name, call.time), "", facts)
         agents[name].children.append(_call_span(f"t{number}/{index}", describe_call(call, prices)))
         agents[name].end = max(agents[name].end, call.time)
     for name, span in agents.items():
-        if name:
+        if name is not None:
             agents.get(children[name].parent, root).children.append(span)
     return root
 

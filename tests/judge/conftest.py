@@ -4,7 +4,6 @@ import pytest
 
 from tests.support.agent_bench import loopback_env
 from tests.support.lane import LaneUser
-from tests.support.receiver import receiving
 from tests.support.scripted_model import serve
 
 
@@ -27,6 +26,8 @@ def user(repo, home, model):
 
 @pytest.fixture
 def receiver():
+    from tests.support.receiver import receiving  # it loads gRPC, which few tests need
+
     with receiving() as running:
         yield running
 

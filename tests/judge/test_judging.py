@@ -13,7 +13,7 @@ from gitmerge_lane.config.documents import schema
 from gitmerge_lane.judge.navigation import SPENT
 from gitmerge_lane.judge.store import STAGES, Judgment, digest_of
 from gitmerge_lane.judge.subject import Subject
-from tests.support.agent_bench import PROGRAMS, answer_step
+from tests.support.agent_bench import PROGRAMS, answer_step, kiro_settings
 from tests.support.evaluators import Transcript, cite, long_conversation, rehearse, script_of, tag, verdict
 from tests.support.repo import execute
 from tests.support.sessions import RECORDED
@@ -97,6 +97,8 @@ def test_the_result_reads_in_order_keeps_no_secret_and_can_be_shown_again(user, 
     assert judged(user, talk, "--show", "last")["judgment"] == second["judgment"]
     assert "talks 1-2  achievement 100%  efficiency 90%" in user("judge", talk.path, "--list").stdout
     assert "is the start of several" in user("judge", talk.path, "--show", "0").stderr
+    talk.path.unlink()
+    assert user("judge", done.stdout.split()[-1]).stdout == done.stdout
 
 
 @pytest.mark.parametrize("kind", ["api", *PROGRAMS])
@@ -307,3 +309,15 @@ def test_a_folder_for_the_evaluators_that_cannot_be_made(user, model, talk):
     (folder / "evaluators").touch()
     model.log.unlink()
     fails(user, model, talk, 4, "cannot keep the judge run")
+
+
+def test_a_stand_in_for_kiro_judges_a_stage_with_unknown_consumption(user, model, talk, monkeypatch):
+    monkeypatch.setenv("KIRO_API_KEY", "the-key-of-the-stand-in")
+    careful = rehearse(Subject(str(talk.path)))
+    steps = [["@lane", tool or "answer", given] for stage, tool, given in careful.moves if stage == "efficiency"]
+    kiro = {"kind": "kiro", "hosts": [model.url.removeprefix("http://")], **kiro_settings(*steps)}
+    user.set(agents=user.settings["agents"] | {"k": kiro}, judge={"evaluator": "critic", "plan": {"efficiency": "k"}})
+    prepare(model, talk)
+    result = judged(user, talk)
+    assert (result["status"], result["scores"]["efficiency"]) == ("complete", 0.9)
+    assert (result["stages"][4]["usage"]["output"], result["judging"]["unknown_calls"]) == (None, 1)

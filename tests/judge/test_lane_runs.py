@@ -44,6 +44,7 @@ def test_a_run_is_measured_as_served_and_judged_on_its_task(user, model, kind):
     measured = user("measure", run.id[:5], "--json")
     assert {key: measured.json["totals"][key] for key in model.truth} == model.truth
     assert (measured.stderr, len(measured.json["talks"])) == ("", 1)
+    assert (measured.json["totals"]["reported_cost"] is not None) == (kind == "claude")
 
     model.script |= script_of(rehearse(Subject(run)), API)
     result = user("judge", run.id, "--json").json

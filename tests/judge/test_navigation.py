@@ -107,3 +107,17 @@ def test_small_budgets_are_enough_for_a_careful_evaluator(tmp_path):
     careful = rehearse(subject, JudgeSettings(page_bytes=1024, reading_bytes=8192))
     assert SPENT not in careful.pages
     assert sum(len(answer["decisions"]) for stage, tool, answer in careful.moves if not tool) == 30 + 10 + 60
+
+
+def test_the_users_own_key_is_masked_whatever_it_looks_like(talk, monkeypatch):
+    monkeypatch.setenv("GATEWAY_KEY", "correct horse battery")
+    monkeypatch.setenv("SHORT_KEY", "go")
+    talk.person("go with correct horse battery on C.UTF-8")
+    assert tools_of(talk.material())[1]("events") == "t1.1 [input] go with [masked secret] on C.UTF-8"
+
+
+def test_the_receipt_for_an_agents_own_words_is_no_tool_result(talk):
+    talk.person("go").call({"type": "tool_use", "id": "u", "name": "StructuredOutput", "input": {"ok": True}})
+    talk.result("u", "provided successfully").run(("ls", "a"))
+    kinds = [entry.kind for entry in talk.material().entries.values()]
+    assert kinds == ["input", "tool_call", "notice", "tool_call", "tool_result"]
