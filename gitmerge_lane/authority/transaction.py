@@ -69,7 +69,9 @@ def land(
     with _Move.leased(repo, plan) as move:
         try:
             move.make()
-        except (LaneError, OSError):
+        except (LaneError, OSError) as error:
+            if not isinstance(error, Refusal):  # git may have been killed
+                move.unlock_refs()
             if not move.settle():
                 raise
             return []
@@ -92,6 +94,7 @@ def recover(repo: Repo) -> None:
     while is_held(path) and time.monotonic() < deadline:  # git may be finishing the dead authority's last step
         time.sleep(0.02)
     with _Move.leased(repo, plan) as move:
+        move.unlock_refs()
         if not move.settle():
             Journal(repo).record("undone", plan.ref, run=plan.run, seal=plan.seal)
 
@@ -142,10 +145,13 @@ class _Move:
             journal.record("landed", plan.ref, old=plan.old, new=plan.new, **about)
         store.landing_file(self.repo).unlink()
 
+    def unlock_refs(self) -> None:
+        began = store.landing_file(self.repo).stat().st_mtime
+        remove_stale_locks(self.place, self.plan.ref, self.plan.new, self.plan.log, began)
+
     def settle(self) -> bool:
         """Finish or undo, from any point. True if the target has moved."""
         repo, plan = self.repo, self.plan
-        remove_stale_locks(self.place, plan.ref, plan.new, plan.log, store.landing_file(repo).stat().st_mtime)
         if plan.log_new not in repo.objects:
             self.write_log()
         refs = store.read_refs(repo, plan.ref, plan.log)

@@ -52,6 +52,14 @@ def test_the_next_command_undoes_half_a_checkout(repo):
     assert faults_after(repo, said.old, said.commit, before, acknowledged=False) == []
 
 
+def test_recovery_leaves_a_ref_lock_that_is_not_its_own(repo):
+    said, _ = crash_while_writing(repo)
+    repo.write({".git/refs/heads/main.lock": f"{said.tree}\n"})
+    recover(repo)
+    assert (repo.path / ".git/refs/heads/main.lock").exists()
+    assert not (repo.path / "a").exists()
+
+
 def test_a_repository_that_was_moved_after_a_crash_recovers(repo, tmp_path):
     said, before = crash_while_writing(repo)
     moved = Scratch(repo.path.rename(tmp_path / "moved"))
