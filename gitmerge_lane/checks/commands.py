@@ -50,7 +50,7 @@ def run_command(
         write=[clone.path],
         read=_granted_paths(repo, clone, grant),
         programs=_programs(f"{grant.setup or ''} {command}"),
-        env={"CI": "1", **_activated(clone, grant), **env, **grant.env},
+        env={**_activated(clone, grant), **env, **grant.env},
         clone=clone,
         network=grant.network,
         domains=grant.domains,

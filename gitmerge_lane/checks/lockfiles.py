@@ -24,7 +24,8 @@ def _three_way(
     base: Mapping[str, _T], ours: Mapping[str, _T], theirs: Mapping[str, _T], choose: Callable[[_T, _T], _T]
 ) -> dict[str, _T]:
     """What one side removed stays removed, unless the other side has changed it or added something that names it."""
-    joined, removed = {}, {}
+    joined: dict[str, _T] = {}
+    removed: dict[str, _T] = {}
     for name in sorted(ours.keys() | theirs.keys()):
         present = [side[name] for side in (ours, theirs) if name in side]
         changed = [value for value in present if value != base.get(name)]
@@ -78,7 +79,10 @@ def _toml_join(base: str, ours: str, theirs: str, prefer: Prefer) -> str:
     def versions(tables: str) -> list[list[int]]:
         return sorted(map(_numbers, re.findall(r'(?m)^version = "(.+)"', tables)), reverse=True)
 
-    parts = _three_way(*map(_toml_parts, (base, ours, theirs)), choose=lambda *two: prefer(two, key=versions))  # type: ignore[call-arg, misc]
+    def choose(*two: str) -> Any:
+        return prefer(two, key=versions)
+
+    parts = _three_way(_toml_parts(base), _toml_parts(ours), _toml_parts(theirs), choose)
     return "".join(parts.values()).strip("\n") + "\n"
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import select
 import shutil
 import signal
 import subprocess
@@ -23,6 +22,8 @@ _OTHER_SANDBOX = (
     "Or use another sandbox: 'npm install -g @anthropic-ai/sandbox-runtime', and in your settings: sandbox = [\"srt\"]"
 )
 _ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+# Bubblewrap does not wait for an init process of its own, so that leftovers could still write after it has returned.
+_FIRST_PROCESS = ("--as-pid-1", "--", "/bin/sh", "-c", '"$@"; exit', "sh")
 
 
 class Bubblewrap:
@@ -58,9 +59,9 @@ class Bubblewrap:
             with open(reading, "rb") as status:
                 with open(writing, "wb"):
                     descriptors = ["--args", str(options.fileno()), "--json-status-fd", str(writing)]
-                    command = [self._program, *descriptors, "--", *plan.command]
+                    command = [self._program, *descriptors, *_FIRST_PROCESS, *plan.command]
                     process = start(command, {}, Path("/"), [options.fileno(), writing])
-                finished = _supervise_namespace(process, job, status)
+                finished = supervise(process, job, lambda: _end(process, status))
                 if finished.ending == "exited" and b"exit-code" not in status.read():
                     cause = os.fsdecode(finished.stderr).strip()[-1000:] or f"exit status {finished.exit_code}"
                     hint = "Bubblewrap needs user namespaces, which a container or an AppArmor profile may forbid."
@@ -86,7 +87,8 @@ class Bubblewrap:
             yield from ("--overlay-src", folder, "--tmp-overlay", place)
         for link, target in plan.view.needed_links().items():
             yield from ("--symlink", target, link)
-        for path in (*hidden, "/proc", "/"):  # root needs no capability to write the kernel's settings in /proc
+        # Root needs no capability to write the kernel's settings in /proc.
+        for path in (*hidden, Path("/proc"), Path("/")):
             yield from ("--remount-ro", path)
 
 
@@ -98,18 +100,10 @@ def _mount(path: Path, access: Access) -> tuple[str | Path, ...]:
     return ("--bind" if access == Access.WRITE else "--ro-bind", path, path)
 
 
-def _supervise_namespace(process: Process, job: Job, status: IO[bytes]) -> Finished:
-    """Return only when the namespace's first process is gone, which the kernel allows only after all the others."""
-    first: int | None = None
-
-    def end() -> None:
+def _end(process: Process, status: IO[bytes]) -> None:
+    """Bubblewrap waits for the namespace's first process, which the kernel lets go only after all the others."""
+    if process.poll() is None:
+        with suppress(ValueError, KeyError, ProcessLookupError, subprocess.TimeoutExpired):
+            os.kill(json.loads(status.readline())["child-pid"], signal.SIGKILL)
+            process.wait(30)
         process.kill()
-        if first is not None:
-            with suppress(ProcessLookupError):
-                signal.pidfd_send_signal(first, signal.SIGKILL)
-            select.select([first], [], [], 30)
-            os.close(first)
-
-    with suppress(ValueError, OSError):
-        first = os.pidfd_open(json.loads(status.readline())["child-pid"])
-    return supervise(process, job, end)

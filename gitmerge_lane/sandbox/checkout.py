@@ -29,7 +29,7 @@ _CONFIG = """\
     auto = false
 """
 # Lets git commit although the files outside a sparse checkout are not here.
-_PROMISOR = '[remote "absent"]\n    promisor = true\n'
+_PROMISOR = '[remote "absent"]\n    promisor = true\n    url = /dev/null\n'
 _NO_CONVERSION = "* -text -eol -filter -ident -working-tree-encoding\n"
 
 

@@ -14,7 +14,7 @@ from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.trees import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, entry_at, write_blob
 from gitmerge_lane.sandbox.checkout import checkout, object_folders
 from gitmerge_lane.sandbox.dependencies import find_dependencies
-from gitmerge_lane.sandbox.folders import read_plain_file, remove_folder, walk
+from gitmerge_lane.sandbox.folders import read_plain_file, remove_folder, remove_in_background, walk
 from gitmerge_lane.sandbox.ignoring import ignored_among
 from gitmerge_lane.sandbox.stores import Filled, fill
 from gitmerge_lane.text import one_line
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Clone", "checkout", "make_clone", "read_plain_file"]
 
+MANY_FILES = 5_000  # deleting more can take minutes, which a run should not wait for
 MAX_NEW_FILES = 10_000
 MAX_CHANGED_BYTES = 256 << 20
 _IDENTITY = {
@@ -64,7 +65,7 @@ class Clone:
         return self
 
     def __exit__(self, *_: object) -> None:
-        remove_folder(self.path)
+        (remove_in_background if len(self._stamps) > MANY_FILES else remove_folder)(self.path)
 
     @property
     def files(self) -> Iterable[str]:

@@ -3,9 +3,13 @@
 import os
 import stat
 import subprocess
+import tempfile
 from collections.abc import Container, Iterator
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
+
+# Unlike `shutil.rmtree`, `rm` copes with any depth.
+_REMOVE = ("/bin/sh", "-c", 'rm -rf -- "$1" || { chmod -R u+rwX "$1"; rm -rf -- "$1"; }', "sh")
 
 
 def read_plain_file(folder: Path, name: str, limit: int) -> bytes | None:
@@ -49,8 +53,15 @@ def walk(folder: Path, skipped: Container[str] = ()) -> Iterator[tuple[str, os.s
 
 
 def remove_folder(folder: Path) -> None:
-    """With `rm`, which unlike `shutil.rmtree` copes with any depth."""
-    remove = ["rm", "-rf", "--", str(folder)]
-    if subprocess.run(remove, capture_output=True).returncode:
-        subprocess.run(["chmod", "-R", "u+rwX", str(folder)], capture_output=True)
-        subprocess.run(remove, capture_output=True)
+    subprocess.run([*_REMOVE, folder], capture_output=True)
+
+
+def remove_in_background(folder: Path) -> None:
+    """The folder is gone at once; its files go after this process may have ended."""
+    trash = Path(tempfile.mkdtemp(prefix="lane-trash-"))
+    try:
+        folder.rename(trash / "clone")
+    except OSError:  # another file system
+        remove_folder(folder)
+    detached = ["/bin/sh", "-c", '"$@" >/dev/null 2>&1 &', "sh", *_REMOVE, str(trash)]
+    subprocess.run(detached, cwd="/", stdin=subprocess.DEVNULL, start_new_session=True)

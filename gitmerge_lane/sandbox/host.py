@@ -21,7 +21,7 @@ _ETC = """
 _CREDENTIALS = """
     .ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .npmrc .pypirc .claude.json
     .claude/.credentials.json .codex/auth.json .cargo/credentials .cargo/credentials.toml
-    .config/gh .config/gcloud .config/git/credentials .local/share/keyrings
+    .config/gh .config/gcloud .config/git/credentials .local/share/keyrings /usr/etc/npmrc /usr/local/etc/npmrc
 """
 
 

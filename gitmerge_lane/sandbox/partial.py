@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gitmerge_lane.errors import Broken
 from gitmerge_lane.git.repo import GitFailed, Repo
-from gitmerge_lane.git.trees import SUBMODULE, entry_at, write_blob
+from gitmerge_lane.git.trees import SUBMODULE, Entry, changed_entries, entry_at, write_blob
 
 _KEYS = r"^(core\.sparsecheckout(cone)?|remote\..*\.promisor|extensions\.partialclone)$"
 
@@ -37,12 +37,19 @@ class Extent:
         bases = self.repo.text("merge-base", "--all", *sides[:2], ok=(0, 1)).split() if sides else []
         roots = [tree, *sides, *bases]
         sparse = [f"--filter=sparse:oid={write_blob(self.repo, self.sparse_patterns)}"] if self.sparse_patterns else []
-        listing = self.repo.text("rev-list", "--objects", "--no-walk", "--missing=print", "--quiet", *sparse, *roots)
+        walked = [tree, *(root for root in roots[1:] if self._lacks_difference(tree, root))]
+        listing = self.repo.text("rev-list", "--objects", "--no-walk", "--missing=print", "--quiet", *sparse, *walked)
         missing = {line[1:] for line in listing.splitlines() if line.startswith("?")}
         entries = filter(None, (entry_at(self.repo, root, path) for root in roots for path in paths))
-        missing |= {entry.id for entry in entries if entry.mode != SUBMODULE and entry.id not in self.repo.objects}
+        missing |= {entry.id for entry in entries if self._lacks(entry)}
         if missing:
             self._fetch(sorted(missing))
+
+    def _lacks(self, entry: Entry) -> bool:
+        return entry.mode != SUBMODULE and entry.id not in self.repo.objects
+
+    def _lacks_difference(self, tree: str, other: str) -> bool:
+        return any(entry and self._lacks(entry) for _, entry in changed_entries(self.repo, tree, other).values())
 
     def _fetch(self, blobs: Sequence[str]) -> None:
         # Into the repository's own store, whatever scratch folder this Repo writes to: they are worth keeping.

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from glob import glob
 from pathlib import Path
 
@@ -43,8 +43,7 @@ class Toolchain:
         return toolchain
 
     def copy(self) -> "Toolchain":
-        sets = {name: set(value) for name, value in vars(self).items() if isinstance(value, set)}
-        return replace(self, **sets)
+        return Toolchain(self.private, {*self.paths}, {*self.virtualenvs}, {*self.import_roots}, {*self._prefixes})
 
     def add_bin(self, folder: Path) -> None:
         """A folder of programs, its installation, and those of the programs that it links to."""

@@ -31,13 +31,13 @@ class Ecosystem:
 def python(folder, url):
     def manifest(wanted):
         dependencies = json.dumps([f"{name}>={version}" for name, version in wanted.items()])
-        project = (
-            f'[project]\nname = "project"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = {dependencies}'
-        )
         index = f'name = "local"\nurl = "{url}"'
-        return {
-            "pyproject.toml": f"{project}\n[[tool.uv.index]]\n{index}\ndefault = true\n[[tool.poetry.source]]\n{index}\n"
-        }
+        tables = [
+            f'[project]\nname = "project"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = {dependencies}',
+            f"[[tool.uv.index]]\n{index}\ndefault = true",
+            f"[[tool.poetry.source]]\n{index}",
+        ]
+        return {"pyproject.toml": "\n".join(tables)}
 
     env = {"POETRY_VIRTUALENVS_CREATE": "false", "POETRY_KEYRING_ENABLED": "false", "UV_NO_CACHE": "1"}
     return Ecosystem(PythonIndex(folder), manifest, Grant(network=True), env)

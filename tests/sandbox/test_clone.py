@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import tempfile
+import time
 
 import pytest
 
@@ -179,6 +181,21 @@ def test_too_much_is_refused_before_it_is_read(repo, monkeypatch):
         Scratch(clone.path).write(dict.fromkeys("abcd", ""))
         with pytest.raises(Broken, match="3 new files"):
             clone.changes()
+
+
+@pytest.mark.any_git
+def test_a_large_clone_is_gone_at_once_and_deleted_soon(repo, tmp_path, monkeypatch):
+    repo.commit({"a": "one\n"})
+    monkeypatch.setattr(cloning, "MANY_FILES", 0)
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+    with clone_of(repo) as clone:
+        pass
+    assert not clone.path.exists()
+    deadline = time.monotonic() + 60
+    while os.listdir(tmp_path / "tmp"):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 @pytest.mark.any_git
