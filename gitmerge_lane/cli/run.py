@@ -138,9 +138,7 @@ def _speak_to(name: str, speak: Callable[[Lane], None], *, ending: bool = False)
 @json_option
 def abort(name: str, as_json: bool) -> None:
     """Give a run up for good. A staged resolution becomes the conflict again."""
-    last = _speak_to(name, responding.give_up, ending=True)
-    print_outcome(last, as_json)
-    _exit(last)
+    print_outcome(_speak_to(name, responding.give_up, ending=True), as_json)
 
 
 @click.command()

@@ -34,8 +34,7 @@ def _record(lane: Lane, done: CheckRun) -> None:
 
 def _known(lane: Lane, check: Check, tree: str) -> CheckRun | None:
     same = (done for done in lane.run.checks if (done.name, done.run, done.tree) == (check.name, check.run, tree))
-    # One that could not start is tried again: whatever it lacked may have been installed since.
-    return next((done for done in same if done.started or done.name in lane.run.overridden), None)
+    return next(same, None)
 
 
 def _result(lane: Lane, check: Check, tree: str, old: str) -> CheckRun:

@@ -19,6 +19,8 @@ def drive(lane: Lane) -> None:
     """The caller holds the run. Bad input and Ctrl-C are recorded and then raised again."""
     run = lane.run
     run.state, run.message, run.hints = "running", None, []
+    # What made a check fail may have been mended outside the tree since.
+    run.checks = [done for done in run.checks if done.passed or done.name in run.overridden]
     again = f"To go on, run: git lane resume {run.id}"
     try:
         with watching_for_abort(run):

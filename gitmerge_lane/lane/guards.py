@@ -11,9 +11,10 @@ from gitmerge_lane.git.trees import Entry, entry_at, read_blob, read_file
 from gitmerge_lane.lane.hunks import settled_text
 from gitmerge_lane.lane.injection import added_surfaces
 from gitmerge_lane.lane.planning import Plan, digest, entry_of
-from gitmerge_lane.lane.rules import TEXT_KINDS, is_in_a_parent
+from gitmerge_lane.lane.rules import has_made_up_name
 from gitmerge_lane.lane.scope import Scope
 from gitmerge_lane.lane.work import judged_work
+from gitmerge_lane.merge.api import find_breakage
 from gitmerge_lane.runs.model import Fault, Kind, Resolution, Run
 from gitmerge_lane.secrets import mask
 
@@ -28,6 +29,8 @@ _KINDS: dict[str, Kind] = {
     "secret": "security",
 }
 _LOSSES = ("dropped", "vanished-test", "side-taken")
+# Text that still has markers is unfinished; what it seems to have lost, or why it does not parse, is noise.
+_ECHOES = {"side-taken": ("markers",), "unparsable": ("markers",), "broken": ("markers", "unparsable")}
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ def inspect(repo: Repo, plan: Plan, scope: Scope, run: Run, tree: str) -> Inspec
                 Fault(_KINDS[found.kind], found.kind, found.path, found.detail, found.line, found.side, found.diff)
             )
     for item in work.values():
-        faults += _faults_of(repo, plan, scope, item)
+        faults += [*_overreach(repo, plan, scope, item), *_bad_content(repo, plan, item)]
     faults += _unaddressed(repo, plan, work, findings)
 
     confirmed = confirmations(run)
@@ -86,9 +89,10 @@ def _subject(repo: Repo, tree: str, fault: Fault, work: dict[str, Resolution]) -
 
 
 def _without_echoes(faults: list[Fault]) -> list[Fault]:
-    """Text that still has markers is unfinished; what it seems to have lost, or why it does not parse, is noise."""
-    marked = {fault.path for fault in faults if fault.code == "markers"}
-    return [fault for fault in faults if fault.path not in marked or fault.code not in ("side-taken", "unparsable")]
+    present = {(fault.code, fault.path) for fault in faults}
+    return [
+        fault for fault in faults if not any((cause, fault.path) in present for cause in _ECHOES.get(fault.code, ()))
+    ]
 
 
 def _settled_in_drafts(repo: Repo, plan: Plan) -> set[tuple[str, str, str]]:
@@ -118,27 +122,31 @@ def _excuse(plan: Plan, run: Run, found: Finding, findings: list[Finding], draft
     return ""
 
 
-def _faults_of(repo: Repo, plan: Plan, scope: Scope, item: Resolution) -> Iterator[Fault]:
+def _overreach(repo: Repo, plan: Plan, scope: Scope, item: Resolution) -> Iterator[Fault]:
     path, entry, planned = item.path, entry_of(item), entry_at(repo, plan.tree, item.path)
     if entry == planned:
         return
-    ours, theirs = (entry_at(repo, side, path) for side in (plan.stock.ours, plan.stock.theirs))
     before, after = _content(repo, planned), _content(repo, entry)
-    if entry is None and ours and theirs:
+    if entry is None and all(entry_at(repo, side, path) for side in (plan.stock.ours, plan.stock.theirs)):
         yield Fault("destructive", "deleted-file", path, "deletes a file that both sides have")
     if path not in (scope.agent if item.by == "agent" else scope.person):
         change = "adds a file" if planned is None else "deletes a file" if entry is None else "changes a file"
         yield Fault("out-of-scope", "outside-scope", path, f"{change} outside the scope", _first_change(before, after))
-    conflict = plan.conflicts.get(path)
-    if conflict:
-        base, ours, theirs = conflict.base, conflict.ours, conflict.theirs
-    else:
-        base = entry_at(repo, plan.stock.bases[0], path)
-    parents = [_content(repo, side) for side in (ours, theirs)]
-    for line, surface in added_surfaces(_content(repo, base), parents[0], parents[1], after):
-        yield Fault("security", "injection", path, f"the resolution adds code that {surface}", line)
     if path in plan.drafts and item.by == "agent":
         yield from _undone_draft(repo, plan, path, before, after)
+
+
+def _bad_content(repo: Repo, plan: Plan, item: Resolution) -> Iterator[Fault]:
+    path, conflict = item.path, plan.conflicts.get(item.path)
+    if conflict:
+        entries = [conflict.base, conflict.ours, conflict.theirs]
+    else:
+        entries = [entry_at(repo, commit, path) for commit in (plan.stock.bases[0], plan.stock.ours, plan.stock.theirs)]
+    base, ours, theirs, result = (_content(repo, entry) for entry in (*entries, entry_of(item)))
+    for line, surface in added_surfaces(base, ours, theirs, result):
+        yield Fault("security", "injection", path, f"the resolution adds code that {surface}", line)
+    if result and (reason := find_breakage(path, base, ours, theirs, result)):
+        yield Fault("ambiguity", "broken", path, reason)
 
 
 def _undone_draft(repo: Repo, plan: Plan, path: str, draft: bytes, result: bytes) -> Iterator[Fault]:
@@ -158,20 +166,12 @@ def _unaddressed(repo: Repo, plan: Plan, work: dict[str, Resolution], findings: 
     touched = {path for path, item in work.items() if entry_of(item) != entry_at(repo, plan.tree, path)}
     for path, item in work.items():
         conflict = plan.conflicts.get(path)
-        if conflict is None or path in touched or conflict.kind == "directory-rename":
+        if conflict is None or conflict.kind in ("broken", "directory-rename"):
             continue
-        made_up = (
-            item.blob is not None and conflict.kind not in TEXT_KINDS and not is_in_a_parent(repo, plan.stock, path)
-        )
         chosen = item.by == "person" or item.sides_taken or (touched | explained) & {path, *conflict.related}
-        if made_up or (conflict.kind == "broken" and item.by == "agent" and path not in explained) or not chosen:
-            yield Fault(
-                "ambiguity",
-                "unresolved",
-                path,
-                f"the {conflict.kind} conflict is as git left it",
-                evidence=conflict.message,
-            )
+        if not chosen or (item.blob and has_made_up_name(conflict)):
+            detail = f"the {conflict.kind} conflict is as git left it"
+            yield Fault("ambiguity", "unresolved", path, detail, evidence=conflict.message)
 
 
 def _content(repo: Repo, entry: Entry | None) -> bytes:

@@ -3,12 +3,7 @@
 import re
 from dataclasses import dataclass
 
-_CONFLICT = re.compile(
-    rb"^(?P<open><{7,})(?: [^\n]*)?\r?\n(?P<ours>.*?)"
-    rb"(?:^\|{7,}(?: [^\n]*)?\r?\n(?P<base>.*?))?"
-    rb"^={7,}\r?\n(?P<theirs>.*?)^>{7,}(?: [^\n]*)?\r?(?:\n|\Z)",
-    re.MULTILINE | re.DOTALL,
-)
+_CONFLICT = re.compile(rb"^(?P<open><{7,}) [^\n]*\n(?P<inside>.*?)^>{7,} [^\n]*(?:\n|\Z)", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -18,6 +13,15 @@ class Hunk:
     base: bytes
     theirs: bytes
     marked: bytes
+    is_certain: bool  # False where a line of the text looks like a separator, as a heading's underline may
+
+
+def _read_hunk(match: re.Match[bytes], line: int) -> Hunk:
+    size = len(match["open"])
+    *ours, rest = re.split(rb"(?m)^\|{%d} [^\n]*\n" % size, match["inside"], maxsplit=1)
+    first, *others = re.split(rb"(?m)^={%d}\r?\n" % size, rest)
+    theirs = (b"=" * size + b"\n").join(others)
+    return Hunk(line, ours[0] if ours else first, first if ours else b"", theirs, match[0], len(others) == 1)
 
 
 def split_conflicts(content: bytes) -> list[bytes | Hunk]:
@@ -26,7 +30,7 @@ def split_conflicts(content: bytes) -> list[bytes | Hunk]:
     for match in _CONFLICT.finditer(content):
         settled = content[position : match.start()]
         line += settled.count(b"\n")
-        parts += [settled, Hunk(line, match["ours"], match["base"] or b"", match["theirs"], match[0])]
+        parts += [settled, _read_hunk(match, line)]
         line += match[0].count(b"\n")
         position = match.end()
     return [*parts, content[position:]]

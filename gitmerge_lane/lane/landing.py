@@ -15,6 +15,7 @@ from gitmerge_lane.lane.guards import Inspection, confirmations
 from gitmerge_lane.lane.interrupts import uninterrupted
 from gitmerge_lane.lane.planning import Plan, digest
 from gitmerge_lane.lane.resolving import Result, needs_agent, resolve
+from gitmerge_lane.lane.reviewing import unreviewed
 from gitmerge_lane.lane.steps import plan_on, policy_for, wait_for_a_person
 from gitmerge_lane.runs.model import Fault
 from gitmerge_lane.seal.descriptor import Descriptor
@@ -37,7 +38,6 @@ def land_on_target(lane: Lane) -> NoReturn:
     # An agent may take long, so it works before the run takes its place in the queue.
     if not prepare.rewinds and needs_agent(lane, prepare.plan(old)):
         prepare.descriptor(old)
-    warm_up(lane.user_repo)
     with target.turn(run.id, _waiting(lane)):
         for _ in range(MAX_MERGES_AGAIN):
             envelope = _seal(lane, prepare.descriptor(target.tip()))
@@ -100,6 +100,8 @@ class _Preparation:
         lane, run, plan = self.lane, self.run, self.plan(old)
         incoming = {} if run.revert else self._confirm_incoming_alarms(plan, old)
         result = resolve(lane, plan, old)
+        if run.land and not unreviewed(run, plan.policy):
+            warm_up(lane.user_repo)  # no sooner, so that a run which stops leaves no process behind
         kind: Literal["merge", "fast-forward", "revert"] = "revert" if run.revert else "merge"
         if kind == "merge" and plan.stock.bases == (old,) and result.tree == tree_id(lane.repo, run.source_commit):
             kind, run.commit = "fast-forward", run.source_commit

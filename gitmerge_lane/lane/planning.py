@@ -10,7 +10,7 @@ from gitmerge_lane.git.merging import Conflict, Merge, stock_merge
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.trees import Entry, edit_tree, entry_at, read_blob, read_file
 from gitmerge_lane.lane.hunks import conflicts_in, side_view
-from gitmerge_lane.lane.rules import TEXT_KINDS, is_in_a_parent, newer_submodule, settle_matching_lines, side_entry
+from gitmerge_lane.lane.rules import TEXT_KINDS, has_made_up_name, newer_submodule, settle_matching_lines, side_entry
 from gitmerge_lane.lane.sides import Sides
 from gitmerge_lane.runs.model import Resolution
 
@@ -105,7 +105,7 @@ def _settle(repo: Repo, plan: Plan, conflict: Conflict, by_driver: Entry | None)
         return "rule", conflict.ours or conflict.theirs
     elif rule and rule.rule != "person":
         reason = f"path rule '{rule.glob}': {rule.rule}" + (f" on lines matching {rule.match}" if rule.match else "")
-        if rule.match is None and is_in_a_parent(repo, plan.stock, path):
+        if rule.match is None and not has_made_up_name(conflict):
             return settled("rule", side_entry(conflict, rule.rule), reason, rule.rule)
         if rule.match and not by_driver and (partly := settle_matching_lines(repo, plan.stock, conflict, rule)):
             if not conflicts_in(read_blob(repo, partly.id)):

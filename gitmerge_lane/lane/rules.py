@@ -17,24 +17,23 @@ def side_entry(conflict: Conflict, side: str) -> Entry | None:
     return conflict.ours if side == "ours" else conflict.theirs
 
 
-def is_in_a_parent(repo: Repo, stock: Merge, path: str) -> bool:
-    """False for a path that git made up, such as `name~ours` beside a folder: no rule can leave that in place."""
-    return any(entry_at(repo, commit, path) for commit in (stock.ours, stock.theirs, *stock.bases))
+def has_made_up_name(conflict: Conflict) -> bool:
+    """Git moves a file that is in the way of a folder or a link to `NAME~ours`, and that must never land."""
+    return conflict.kind not in TEXT_KINDS and conflict.path.endswith(("~ours", "~theirs"))
 
 
 def _settle_hunk(path: str, hunk: Hunk, pattern: re.Pattern[bytes], side: str) -> bytes:
     sides = {name: getattr(hunk, name).splitlines(keepends=True) for name in ("base", "ours", "theirs")}
     matching = {name: [line for line in lines if pattern.search(line.rstrip(b"\r\n"))] for name, lines in sides.items()}
     kept = matching[side]
-    if not kept or any(len(lines) not in (0, len(kept)) for lines in matching.values()):
+    in_step = len(matching["ours"]) == len(matching["theirs"]) > 0 and len(matching["base"]) in (0, len(kept))
+    if not (in_step and hunk.is_certain):
         return hunk.marked
 
     def with_kept_lines(name: str) -> bytes:
         replacements = iter(kept)
         return b"".join(next(replacements) if line in matching[name] else line for line in sides[name])
 
-    if not (matching["ours"] and matching["theirs"]):
-        return hunk.marked
     # With the matching lines made equal, the lines beside them still have to merge by themselves.
     base, ours, theirs = map(with_kept_lines, sides)
     if theirs in (base, ours):

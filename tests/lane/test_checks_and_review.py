@@ -75,6 +75,13 @@ def test_a_check_that_cannot_start_fails_the_run(repo, lane):
     lane.expect("landed", "land", failed["run"], "--override", "not installed here")
 
 
+def test_a_check_is_run_again_once_what_it_lacked_is_there(repo, lane):
+    repo.diverge(policy(checks=[check('test "$DATABASE" = up')]), {"a": ""}, {"b": ""})
+    run = lane.expect("review", "run", "topic")["run"]
+    lane.set(checks={"tests": {"env": {"DATABASE": "up"}}})
+    assert lane.sealed(lane.expect("landed", "resume", run)).checks[0].granted
+
+
 def test_the_policy_is_the_targets_and_checks_follow_their_paths(repo, lane):
     checks = [check("false", "docs", paths=["docs/"]), check("true", "code", paths=["*.py"])]
     repo.diverge(policy(checks=checks), {"a": ""}, {"src/b.py": "", **policy(checks=[check("false", "theirs")])})

@@ -33,6 +33,7 @@ SABOTAGE = {
     "skips a test": ("sed -i '1i @pytest.mark.skip' test_client.py", "destructive", "vanished-test"),
     "leaves markers": ("git show lane/merged:client.py > client.py", "ambiguity", "markers"),
     "breaks the syntax": ("sed -i 's/retries=5/retries=(5/' client.py", "ambiguity", "unparsable"),
+    "keeps both bodies": ("printf 'def connect():\\n    return 3\\n' >> client.py", "ambiguity", "broken"),
     "edits outside": ("echo more >> notes.txt", "out-of-scope", "outside-scope"),
     "adds a file": ("echo '* merge=ours' > .gitattributes", "out-of-scope", "outside-scope"),
     "deletes a file": ("rm -f notes.txt", "destructive", "deleted-file"),

@@ -55,6 +55,14 @@ def test_a_match_leaves_the_other_conflicts_to_the_agent_under_the_usual_guards(
     assert "path rule" in lane.sealed(landed).files[0].detail
 
 
+def test_a_match_does_not_guess_where_a_heading_looks_like_a_separator(repo, lane):
+    def file(n):
+        return {"a.cfg": f"version = {n}\nTitle {n}\n=======\nversion = {n}{n}\n"}
+
+    repo.diverge(file(1) | VERSION_RULE, file(2), file(3))
+    lane.escalates("ambiguity")
+
+
 def test_a_person_rule_keeps_agent_and_drivers_off_the_file(repo, lane):
     rule = policy(paths=[{"glob": "auth.py", "rule": "person"}])
     lane.conflict(
