@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from gitmerge_lane.cli.output import emit_json, note, paint, say, warn
-from gitmerge_lane.conversation.wording import amount, duration, money, usage_in_words
+from gitmerge_lane.conversation.wording import amount, duration, money, percent, usage_in_words
 from gitmerge_lane.judge.result import describe_judgment
 from gitmerge_lane.judge.store import Damaged, Judgment, Store
 from gitmerge_lane.text import count, one_line
@@ -41,14 +41,6 @@ class ShownProgress:
 
 def _words(label: str) -> str:
     return label.replace("_", " ")
-
-
-def _percent(share: float | None) -> str:
-    """Never rounded to all or to nothing."""
-    if share is None:
-        return "none"
-    shown = share if share in (0, 1) else min(max(share, 0.001), 0.999)
-    return f"{shown * 100:.1f}".removesuffix(".0") + "%"
 
 
 def _cost(usage: Json) -> str:
@@ -94,11 +86,11 @@ def _scores(scores: Json) -> Iterator[str]:
         return money(scores[key]) if scores["unit"] == "money" else amount(scores[key])
 
     basis = f"the mean share of criteria met, over {count(scores['scored_targets'], 'target')}"
-    yield f"{paint('Achievement', bold=True)} {_percent(scores['achievement'])}: {basis}"
+    yield f"{paint('Achievement', bold=True)} {percent(scores['achievement'])}: {basis}"
     yield (
-        f"{paint('Efficiency', bold=True)}  {_percent(scores['efficiency'])}: {cost('avoidable_cost')} avoidable "
+        f"{paint('Efficiency', bold=True)}  {percent(scores['efficiency'])}: {cost('avoidable_cost')} avoidable "
         f"of {cost('reviewed_cost')} reviewed, in {scores['unit']}\n"
-        f"            share reviewed {_percent(scores['share_reviewed'])}, "
+        f"            share reviewed {percent(scores['share_reviewed'])}, "
         f"avoidable time {duration(scores['avoidable_seconds'])}"
     )
 
@@ -159,5 +151,5 @@ def list_judgments(store: Store, as_json: bool) -> None:
         if row["window"]:
             cells.append("talks {}-{}".format(*row["window"]))
         if scores := row["scores"]:
-            cells += [f"{name} {_percent(scores[name])}" for name in ("achievement", "efficiency")]
+            cells += [f"{name} {percent(scores[name])}" for name in ("achievement", "efficiency")]
         say("  ".join(cells).rstrip())

@@ -50,7 +50,7 @@ def calls_of(record: Record) -> list[Call]:
 
 
 def _read_talk(record: Record, reading: Reading) -> tuple[Talk, float | None]:
-    """The usage is the provider's, as the lane saw it pass. The program's own transcript adds words, owners and a cost."""
+    """The usage is the provider's, as the lane saw it pass. A program's transcript adds words, owners and its cost."""
     calls = calls_of(record)
     end = max([record.ended or "", *(call.time for call in calls)])
     talk = Talk(f"{record.role} {record.agent}", record.started, end, calls)

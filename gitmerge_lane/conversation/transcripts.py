@@ -87,14 +87,14 @@ def _rollouts(files: Iterable[str]) -> Iterator[codex.Rollout]:
 
 def _in_folder(folder: str, reading: Reading) -> list[Source]:
     sessions, rollouts = _sort_out(folder, reading)
-    if not sessions and not rollouts:
-        raise BadInput(f"no Claude Code or Codex transcript in '{folder}'", [WHERE_TRANSCRIPTS_ARE])
     sources: list[Source] = [partial(claude.read_session, path) for path in sessions]
     families = codex.by_parent(rollouts)
     for root in families[None]:
         if root.parent:
             reading.warnings.append(f"{root.path}: its parent's file is missing, so this child agent stands alone")
         sources.append(partial(codex.read_thread, root, codex.take_descendants(root, families)))
+    if not sources:
+        raise BadInput(f"no Claude Code or Codex transcript in '{folder}'", [WHERE_TRANSCRIPTS_ARE])
     return sources
 
 

@@ -31,3 +31,11 @@ def usage_in_words(usage: dict[str, Any]) -> str:
     if unknown := usage["unknown_calls"] + usage["unknown_outputs"]:
         parts.append(f"{amount(unknown)} with unknown usage")
     return ", ".join(parts)
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to all or to nothing."""
+    if share is None:
+        return "none"
+    shown = share if share in (0, 1) else min(max(share, 0.001), 0.999)
+    return f"{shown * 100:.1f}".removesuffix(".0") + "%"

@@ -36,7 +36,7 @@ def _checked(agent: Agent) -> Agent:
         if word.partition("=")[0] in _CARRYING_ON.get(agent.kind, ()):
             problem = f"agent '{agent.name}' cannot judge: '{word}' would carry on an earlier conversation"
             raise BadInput(problem, [f"An evaluator starts afresh. Remove that from [agents.{agent.name}]."])
-    if (agent.kind != "command" or agent.provider) and (error := missing_credential(agent)):
+    if agent.kind != "command" and (error := missing_credential(agent)):
         raise error
     return agent
 

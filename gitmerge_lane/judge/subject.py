@@ -45,8 +45,8 @@ class Subject:
         if isinstance(self.source, Run):
             return Snapshot(read_run(self.source, reading), reading.head, reading.warnings)
         conversations = read_transcripts(os.path.realpath(self.source), reading)
-        first = next(conversations, None)
-        if first is None or next(conversations, None):
+        first = next(conversations)
+        if next(conversations, None):
             hint = "Name one transcript; its child agents come with it."
             raise BadInput(f"'{self.source}' holds several conversations, and a judge takes one", [hint])
         return Snapshot(first, reading.head, reading.warnings)

@@ -277,6 +277,25 @@ def test_an_untrue_report_acted_on_is_charged_to_whoever_first_made_it(material)
     assert charges(material, **upper, **lower) == [("a1", "misled", "a2", ["t2.14"]), ("a2", "misled", "a2", ["t2.12"])]
 
 
+def test_siblings_answer_for_their_own_reports_and_only_actions_are_charged(tmp_path):
+    talk = Transcript(tmp_path / "s.jsonl").person("go")
+    for name in ("one", "two"):
+        talk.hand_back(talk.child(name, "look"), "it is fine")  # the reports are t1.5 and t1.9
+    use = {"type": "tool_use", "id": "u", "name": "Bash", "input": {}}
+    talk.call({"type": "text", "text": "trusting them"}, use).result("u", "FAIL")  # t1.10 to t1.12
+    used = verdict("used", cite("t1.10", "trusting"), cite("t1.11", "Bash"))
+    untrue = {name: verdict("untrue", cite(name, "fine"), cite("t1.12", "FAIL")) for name in ("t1.5", "t1.9")}
+    found = charges(talk.material(), a1_report=untrue["t1.5"], a1_use=used, a2_report=untrue["t1.9"], a2_use=used)
+    assert found == [("a1", "misled", "a1", ["t1.11"]), ("a2", "misled", "a2", ["t1.11"])]
+
+
+def test_a_child_of_which_nothing_was_recorded_is_not_put_to_the_evaluator(tmp_path):
+    talk = Transcript(tmp_path / "s.jsonl").person("go")
+    Transcript(tmp_path / "s" / "subagents" / "agent-mute.jsonl", "mute").line("mode")
+    result, faults = decided("subtasks", talk.material())
+    assert ([subtask["outcome"]["value"] for subtask in result["subtasks"]], faults) == (["unknown"], [])
+
+
 def part(value, *citations, start="t2.14", end="t2.17"):
     return {"start": start, "end": end, **verdict(value, *citations)}
 

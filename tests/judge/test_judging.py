@@ -77,6 +77,7 @@ def test_each_stage_has_its_own_evaluator_and_its_consumption_is_told(user, mode
         r["usage"]["output"] for r in model.rows
     ]
     assert "targets: bedrock: 1 call, 107 input, 53 output, 1,011 cache read, 317 cache write so far" in done.stderr
+    assert "targets: bedrock is reading" in done.stderr
     assert "targets: complete, bedrock: 3 calls, 342 input" in done.stderr
     assert_counted_as_served(done.json["judging"], model)
 
@@ -90,8 +91,9 @@ def test_the_result_reads_in_order_keeps_no_secret_and_can_be_shown_again(user, 
     kept = "".join(file.read_text() for file in (home / ".local").rglob("*") if file.is_file())
     assert SECRET not in kept + json.dumps(model.bodies) and "built with [masked secret]" in kept
 
+    judged(user, talk)
     judged(user, talk, "--talks", "2")
-    first, second = user("judge", talk.path, "--list", "--json").json_lines
+    first, _, second = user("judge", talk.path, "--list", "--json").json_lines
     assert (first["window"], second["window"]) == ([1, 2], [2, 2])
     assert user("judge", talk.path, "--show", "0001").stdout == done.stdout
     assert judged(user, talk, "--show", "last")["judgment"] == second["judgment"]
@@ -321,3 +323,10 @@ def test_a_stand_in_for_kiro_judges_a_stage_with_unknown_consumption(user, model
     result = judged(user, talk)
     assert (result["status"], result["scores"]["efficiency"]) == ("complete", 0.9)
     assert (result["stages"][4]["usage"]["output"], result["judging"]["unknown_calls"]) == (None, 1)
+
+
+def test_a_command_evaluator_needs_no_credential(user, model, talk, monkeypatch):
+    for name in model.env:
+        monkeypatch.delenv(name)
+    user.set(agents={"critic": {"kind": "command", "command": ["true"]}})
+    assert judged(user, talk, "--talks", "1")["status"] == "partial"

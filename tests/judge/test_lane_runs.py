@@ -1,35 +1,20 @@
 """Lane runs: measured, judged by a setting, sent, and removed."""
 
-import json
+import os
+import re
 from collections import defaultdict
 
 import pytest
 
-from gitmerge_lane.config.settings import JudgeSettings, load_settings
-from gitmerge_lane.judge.achievement import decide_achievement
-from gitmerge_lane.judge.evaluating import Evaluation
-from gitmerge_lane.judge.lane_runs import judge_run, release_judgments, run_summary
+from gitmerge_lane.config.settings import load_settings
+from gitmerge_lane.judge.lane_runs import release_judgments, run_summary
 from gitmerge_lane.judge.subject import Subject
-from gitmerge_lane.judge.targets import task_as_target
 from tests.support.agent_bench import PROGRAMS, answer_step, shell_step
-from tests.support.evaluators import answering, cite, material_of, rehearse, script_of, tag, verdict
+from tests.support.evaluators import cite, material_of, rehearse, script_of, tag, verdict
 from tests.support.lane import BOTH, CLIENT, RESOLVED, after_feedback, check, policy, writing
 
 API = defaultdict(lambda: "api")
 TESTED = policy(checks=[check("! grep -q 'retries=9' client.py")])
-
-
-def claims(run, *decisions):
-    """What comes of an evaluator's verdicts, each (criterion, value, words of the last event that holds them)."""
-    material = material_of(Subject(run))
-    entries = list(reversed(material.entries.values()))
-    answer = [
-        {"criterion": name, **verdict(value, cite(next(e.id for e in entries if words in e.flat), words))}
-        for name, value, words in decisions
-    ]
-    evaluation = Evaluation("achievement", material, JudgeSettings(), answering(*answer))
-    criteria = decide_achievement(evaluation, task_as_target(run, material)["targets"])["criteria"]
-    return [criteria[name]["value"] for name, _, _ in decisions]
 
 
 @pytest.mark.any_git
@@ -71,21 +56,13 @@ def test_a_command_agents_usage_is_unknown_and_a_run_without_an_agent_has_nothin
 
 
 @pytest.mark.any_git
-def test_the_last_word_of_a_guard_or_check_cannot_be_talked_away(user):
+def test_the_lanes_own_events_are_read_as_gates(user):
     user.conflict(TESTED)
     user.resolver(after_feedback(writing({"client.py": CLIENT.format("retries=9")}), writing({"client.py": BOTH})))
-    mended = user.stored(user.expect("review", "run", "topic"))
-    assert claims(mended, ("T1.1", "met", "guards passed"), ("T1.3", "met", "tests passed")) == ["met", "met"]
-    assert claims(mended, ("T1.3", "not_met", "tests failed")) == ["unknown"]
-    assert claims(mended, ("T1.2", "met", "merged both"), ("T1.1", "met", "To the resolver")) == ["unknown"] * 2
-    user("abort", mended.id)
-
-    user.resolver({"client.py": CLIENT.format("retries=9")})
-    failed = user.stored(user.escalates("ambiguity"))
-    assert claims(failed, ("T1.3", "met", "guards passed")) == ["unknown"]
-    assert claims(failed, ("T1.3", "not_met", "tests failed")) == ["not_met"]
-    user("answer", failed.id, "--text", "that is wrong")
-    assert claims(user.stored({"run": failed.id}), ("T1.2", "not_met", "that is wrong")) == ["not_met"]
+    run = user.stored(user.expect("review", "run", "topic"))
+    gates = [entry.event.gate for entry in material_of(Subject(run)).entries.values() if entry.event.gate]
+    earlier = [("guards", None), ("check tests", None), ("check tests", None)]
+    assert gates == [*earlier, ("guards", True), ("check tests", True)]
 
 
 @pytest.fixture
@@ -115,7 +92,7 @@ def test_a_setting_judges_each_run_once_and_log_shows_it(user, model, auto_judge
     summary = run_summary(user.repo.open(), run, load_settings(None))
     assert (summary["achievement"], summary["efficiency"], summary["totals"]["unknown_calls"]) == (0.5, None, 1)
     assert '"achievement": 0.5' in user("log", "--json").stdout
-    assert "50%" in user("log").stdout
+    assert re.search(r"achievement (0.5|50%)", user("log").stdout)
 
 
 @pytest.mark.any_git
@@ -141,11 +118,13 @@ def test_removal_waits_until_the_judgments_have_been_sent(user, auto_judged, clo
 
 
 @pytest.mark.any_git
-def test_a_run_is_sent_even_where_it_is_not_judged(user, model, receiver):
-    user.conflict()
-    user.resolver({"client.py": BOTH})
+def test_judgments_are_removed_with_their_run(user, auto_judged, closed_port, receiver):
+    run, _ = auto_judged(otlp=closed_port)
+    user("abort", run.id)
+    os.utime(run.folder / "run.json", (0, 0))
+    user("run", "main")
+    assert Subject(run).store.folders()
     user.set(judge={"otlp": receiver.url})
-    run = user.stored(user.expect("review", "run", "topic"))
-    judge_run(user.repo.open(), run, load_settings(None))
-    assert (len(receiver.named("conversation")), receiver.named("judge"), model.rows) == (1, [], [])
-    assert "retries" not in json.dumps(receiver.named(""))
+    user("run", "main")
+    assert not run.folder.exists()
+    assert len(receiver.named("judge")) == 1

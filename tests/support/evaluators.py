@@ -6,8 +6,9 @@ import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from gitmerge_lane.agents.request import Reply, Usage
-from gitmerge_lane.config.settings import JudgeSettings
+from gitmerge_lane.agents.recorder import Recorder
+from gitmerge_lane.agents.request import Reply, Request, Usage
+from gitmerge_lane.config.settings import Agent, JudgeSettings
 from gitmerge_lane.judge.achievement import decide_achievement
 from gitmerge_lane.judge.efficiency import decide_efficiency
 from gitmerge_lane.judge.evaluating import Evaluation
@@ -15,6 +16,8 @@ from gitmerge_lane.judge.material import Material
 from gitmerge_lane.judge.subject import Subject
 from gitmerge_lane.judge.subtasks import decide_subtasks
 from gitmerge_lane.judge.targets import decide_targets, task_as_target
+from gitmerge_lane.runs.model import Answer, Run
+from gitmerge_lane.runs.store import record_event
 from tests.support.agent_bench import answer_step, lane_tool_step
 
 _ROW = re.compile(r"(t\d+\.\d+) \[(\w+)([^\]]*)\] (.*)")
@@ -206,3 +209,30 @@ def answering(*decisions, answer=None, looks=True):
         return Reply({"decisions": list(decisions)} if answer is None else answer or None, Usage(), "", None)
 
     return asker
+
+
+class KeptRun:
+    """A lane run as the lane would keep it, made step by step without one."""
+
+    def __init__(self, folder, state="review"):
+        self.run = Run(folder, "", "topic", "", "refs/heads/main", "main", state=state)
+
+    def _event(self, kind, **facts):
+        record_event(self.run, kind, **facts)
+        return self
+
+    def agent(self, role="resolver"):
+        folder = self.run.folder / "conversations" / f"{len(self.run.conversations) + 1:03}-{role}"
+        recorder = Recorder(Agent("fixer", "command"), Request(role, "Do it.", {}, {}, folder))
+        recorder.end(answer={"summary": "it is all good"})
+        return self._event("conversation", folder=folder.name, role=role, agent="fixer")
+
+    def guards(self, tree, *faults):
+        return self._event("guards", tree=tree, faults=list(faults))
+
+    def check(self, tree, passed):
+        return self._event("check", name="tests", tree=tree, passed=passed, output=f"ran on {tree}")
+
+    def person(self, text, resolved=False):
+        self.run.answers.append(Answer(by="someone", at="", to="ambiguity", questions=[], resolved=resolved))
+        return self._event("answer", text=text)
