@@ -1,17 +1,20 @@
 """The changes that merged cleanly into one file, whose they are, and which of their lines the result undoes."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gitmerge_lane.classify.comparison import ComparedFile
-from gitmerge_lane.classify.lines import Hunk, cut, diff, key, keys, matches
+from gitmerge_lane.classify.lines import Lines, cut, diff, key, keys, matches
+
+_EDGE = b"\0\n"
+_MOST_EDITS = 500  # each costs a search of the whole file
 
 
 @dataclass(frozen=True)
 class CleanChange:
-    at: int  # in git's file
     added: tuple[int, ...]  # lines of git's file
-    deleted: range  # lines of the base
+    deleted: Lines  # text of the base
     sides: tuple[int, ...]  # the parents that made it
     gone: tuple[int, ...]  # those of `added` that the result lacks in that place
     back: tuple[int, ...]  # lines of the result that are `deleted` ones
@@ -21,6 +24,11 @@ def touched_changes(file: ComparedFile) -> list[CleanChange]:
     """The clean changes of which the result lacks an added line or has a deleted one."""
     if not file.is_text or (file.conflict and not file.conflicts_as_a_whole and not file.is_altered):
         return []
+    changes = _read_from_the_base(file)
+    return [*changes, *_read_from_the_parents(file, changes)]
+
+
+def _read_from_the_base(file: ComparedFile) -> list[CleanChange]:
     # With each conflict's base in its place, git's file differs from the base by the clean changes alone.
     conflicted = {at for region in file.regions for at in region.whole}
     left_out = conflicted - {at for region in file.regions for at in region.base}
@@ -29,26 +37,45 @@ def touched_changes(file: ComparedFile) -> list[CleanChange]:
     removed = {at for edit in file.edits for at in edit.removed}
     returned = _Returns(file)
     touched = []
-    hunks = diff(file.base, skeleton)
-    for hunk in hunks:
+    for hunk in diff(file.base, skeleton):
         added = tuple(places[at] for at in hunk.new if places[at] not in conflicted)
         gone, back = tuple(at for at in added if at in removed), returned.of(hunk.old)
         if gone or back:
             touched.append((hunk, added, gone, back))
-    if returned.survivors:
-        # Of two lines that changed places, either may be read as the deleted one. A diff backwards reads the other.
-        deleted = {at for hunk in hunks for at in hunk.old}
-        for new, old in diff(skeleton, file.base):
-            if not new and deleted.isdisjoint(old) and (back := returned.of(old)):
-                touched.append((Hunk(old, new), (), (), back))
     views = [(matches(file.base, parent), matches(skeleton, parent)) for parent in file.parents] if touched else []
     changes = []
     for hunk, added, gone, back in touched:
         votes = [sum(at not in kept for at in hunk.old) + sum(at in has for at in hunk.new) for kept, has in views]
         sides = tuple(index for index, vote in enumerate(votes) if vote == max(votes))
-        at = places[hunk.new.start] if hunk.new.start < len(places) else len(file.stock)
-        changes.append(CleanChange(at, added, hunk.old, sides, gone, back))
+        changes.append(CleanChange(added, cut(file.base, hunk.old), sides, gone, back))
     return changes
+
+
+def _read_from_the_parents(file: ComparedFile, known: list[CleanChange]) -> Iterator[CleanChange]:
+    """Places where git took one parent's lines and the result has another's.
+
+    Where a side reordered lines, a diff picks which ones to call moved, and can miss that those were undone.
+    """
+    gone, back = {at for change in known for at in change.gone}, {at for change in known for at in change.back}
+    edits = [e for e in file.edits if not e.regions and gone.isdisjoint(e.removed) and back.isdisjoint(e.new)]
+    base, *parents = (_EDGE + b"".join(lines) + _EDGE for lines in (file.base, *file.parents))
+    for edit in edits[:_MOST_EDITS]:
+        above, below = _context(file.result, edit.new)
+        old, new = (
+            above + b"".join(lines) + below for lines in (cut(file.stock, edit.old), cut(file.result, edit.new))
+        )
+        sides = tuple(index for index, parent in enumerate(parents) if old in parent and new not in parent)
+        if sides and new in base and old not in base:
+            yield CleanChange(edit.removed, cut(file.result, edit.new), sides, edit.removed, tuple(edit.new))
+
+
+def _context(lines: Lines, span: range) -> tuple[bytes, bytes]:
+    """The text around a span, out to a line that says something or to the edge of the file."""
+    first = next((at for at in range(span.start - 1, -1, -1) if key(lines[at])), None)
+    last = next((at for at in range(span.stop, len(lines)) if key(lines[at])), None)
+    above = (_EDGE if first is None else b"\n") + b"".join(lines[first : span.start])
+    below = b"".join(lines[span.stop :]) + _EDGE if last is None else b"".join(lines[span.stop : last + 1])
+    return above, below
 
 
 class _Returns:

@@ -139,7 +139,7 @@ def _in_a_files_way(related: dict[str, Conflict], path: str, entry: Entry) -> Co
 
 def _renames(inputs: Inputs, tree: str, gone: set[str], come: set[str]) -> Iterator[tuple[str, str]]:
     """A conflict about a file's name offers the other names; git finds the rest by content."""
-    taken = set()
+    taken: set[str] = set()
     for path in sorted(gone & inputs.conflicts.keys()):
         if other := next((name for name in inputs.conflicts[path].related if name in come - taken), None):
             taken |= {path, other}

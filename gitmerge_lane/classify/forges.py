@@ -35,7 +35,8 @@ def _message(finding: Finding) -> str:
 
 
 def sarif(merges: Iterable[Audited]) -> dict[str, Any]:
-    results, notifications = [], []
+    results: list[dict[str, Any]] = []
+    notifications: list[dict[str, Any]] = []
     for merge in merges:
         if merge.refusal:
             notifications.append({"level": "error", "message": {"text": f"{merge.commit}: {merge.refusal.message}"}})
@@ -57,12 +58,12 @@ def sarif(merges: Iterable[Audited]) -> dict[str, Any]:
 
 
 def _result(merge: Audited, finding: Finding) -> dict[str, Any]:
-    place = {
+    place: dict[str, Any] = {
         "artifactLocation": {"uri": quote(os.fsencode(finding.path))},
         "region": {"startLine": finding.line or 1, "endLine": finding.end_line or 1},
     }
     identity = repr((merge.commit, finding.kind, finding.path, finding.line, finding.detail)).encode()
-    result = {
+    result: dict[str, Any] = {
         "ruleId": finding.kind,
         "level": "error" if finding.alarm else "note",
         "message": {"text": f"In merge {short(merge.commit)}, {_message(finding)}"},

@@ -32,7 +32,7 @@ class LossFinder:
         self._replacements: dict[int, tuple[set[bytes], set[bytes]]] = {}
 
     def loss(self, change: CleanChange) -> Loss | None:
-        deleted, added = cut(self.file.base, change.deleted), [self.file.stock[at] for at in change.added]
+        deleted, added = change.deleted, [self.file.stock[at] for at in change.added]
         if _as_saved(deleted) == _as_saved(added):
             return None
         if self._is_reverted(change, deleted, added):

@@ -1,20 +1,24 @@
 """`git lane hook NAME`, which the `sh` hooks call with git's input."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
 from gitmerge_lane.classify.describing import finding_lines
 from gitmerge_lane.classify.verdict import CLASSES, Verdict
 from gitmerge_lane.cli.output import hint, note, paint, show_error, warn
-from gitmerge_lane.enforce.rules import Ruling
 from gitmerge_lane.enforce.verdicts import TRIAL_REF, TRIAL_SIGN, record_verdicts
 from gitmerge_lane.errors import Refused
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.text import count, one_line, short
+
+if TYPE_CHECKING:
+    from gitmerge_lane.enforce.rules import Ruling
 
 # Not 1, which is also how Python ends when the installation is broken.
 REFUSE = 77
@@ -25,6 +29,7 @@ _MOST_MERGES, _MOST_ALARMS = 10, 10
 @click.argument("name", type=click.Choice(["reference-transaction", "pre-receive"]))
 def hook(name: str) -> None:
     """Judge the ref updates on standard input."""
+    gc.set_threshold(200_000)  # Git is waiting, and the imports make no garbage.
     repo = Repo.discover()
     lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")[:-1]
     if len(lines) == 1 and lines[0].endswith(f" {TRIAL_REF}"):
@@ -47,10 +52,11 @@ def hook(name: str) -> None:
             record_verdicts(repo, ruling.update.ref, ruling.verdicts, refused=refused)
     except OSError as error:
         warn(f"the verdict was not recorded: {error}")
+    gc.freeze()
     sys.exit(REFUSE if refused else 0)
 
 
-def _show(ruling: Ruling) -> None:
+def _show(ruling: "Ruling") -> None:
     for warning in ruling.warnings:
         warn(warning)
     calm = {commit: verdict for commit, verdict in ruling.verdicts.items() if not verdict.alarms}

@@ -69,3 +69,4 @@ def note_protected_refs(repo: Repo, revision: str) -> None:
 
 def forget_protected_refs(repo: Repo) -> None:
     shutil.rmtree(repo.lane_dir / _NOTES, ignore_errors=True)
+    (repo.lane_dir / "plain-tip-1").unlink(missing_ok=True)  # the reference-transaction hook's own note

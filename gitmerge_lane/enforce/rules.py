@@ -1,6 +1,5 @@
 """What the modes make of one ref update. Laptops and servers share this."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -9,14 +8,11 @@ from gitmerge_lane.classify.verdict import Verdict
 from gitmerge_lane.config.policy import POLICY_FILE, Policy
 from gitmerge_lane.enforce.protection import policy_id
 from gitmerge_lane.git.repo import Repo
-from gitmerge_lane.seal.descriptor import Descriptor
-from gitmerge_lane.seal.refusal import Refusal
-from gitmerge_lane.seal.trust import by_id
-from gitmerge_lane.seal.verifying import Verifier
 from gitmerge_lane.text import count, short
 
 if TYPE_CHECKING:
     from gitmerge_lane.classify.audit import Audited
+    from gitmerge_lane.seal.descriptor import Descriptor
 
 MOST_OBSERVED = 200
 Ground = Literal["deletion", "rewind", "unsealed", "policy", "alarm", "unjudged"]
@@ -84,13 +80,14 @@ def destructive(repo: Repo, update: Update) -> Ruling | None:
     return None
 
 
-def guard(repo: Repo, update: Update, policy: Policy, known: list[str]) -> Ruling:
+def guard(repo: Repo, update: Update, policy: Policy, known: list[str], *, on_server: bool = False) -> Ruling:
     """`known` are the commits whose history is accepted already, besides the ref's own."""
     if refusal := destructive(repo, update):
         return refusal
     assert update.new
     known = [*filter(None, [update.old]), *known]
-    seals = _Seals(repo, update.new, known, policy)
+    # A push by a local path runs in the pusher's HOME, whose keys are not the server's.
+    seals = _Seals(repo, update.new, known, policy, own_keys=[] if on_server else None)
     if not _policy_change_is_reviewed(repo, update, known, seals):
         return Ruling(update, "policy", f"this changes {POLICY_FILE}, which needs a seal with a person's review")
     ruling = Ruling(update)
@@ -112,19 +109,16 @@ def guard(repo: Repo, update: Update, policy: Policy, known: list[str]) -> Rulin
 class _Seals:
     """The trusted seals on the commits of one update, oldest first. They are read only when they could matter."""
 
-    def __init__(self, repo: Repo, new: str, known: list[str], policy: Policy) -> None:
-        self.repo, self._new, self._known, self._policy = repo, new, known, policy
+    def __init__(self, repo: Repo, new: str, known: list[str], policy: Policy, own_keys: list[str] | None) -> None:
+        self.repo, self._new, self._known, self._policy, self._own_keys = repo, new, known, policy, own_keys
 
     @cached_property
-    def trusted(self) -> list[Descriptor]:
-        found, verifier = [], Verifier(self.repo)
-        # The verifier also believes keys that a policy inside the update lists, which anybody could have put there.
-        keys = {*verifier.trust.keys, *verifier.own, *by_id(self._policy.keys)} - verifier.trust.revoked
+    def trusted(self) -> "list[Descriptor]":
+        from gitmerge_lane.seal.verifying import Verifier
+
         commits = self.repo.text("rev-list", "--reverse", "--topo-order", self._new, "--not", *self._known, "--")
-        for commit in commits.split():
-            with suppress(Refusal):
-                found += [seal.descriptor for seal in verifier.seals(commit) if seal.key_id in keys]
-        return found
+        verifier = Verifier(self.repo, self._own_keys)
+        return [seal for commit in commits.split() for seal in verifier.seals_trusted_now(commit, self._policy)]
 
     def excuse(self, merge: str, verdict: Verdict) -> Verdict:
         accepted = {

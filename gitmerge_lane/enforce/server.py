@@ -129,7 +129,7 @@ def _protected(server: _Server, update: Update, policy: Policy, mode: Mode) -> R
     if not update.old and not accepted:
         return Ruling(update)  # The first push to a new server brings old history.
     if mode == "guard":
-        return rules.guard(repo, update, policy, accepted)
+        return rules.guard(repo, update, policy, accepted, on_server=True)
     if any(repo.is_ancestor(update.new, tip) for tip in accepted):
         return Ruling(update)
     if not update.old:

@@ -53,4 +53,4 @@ def parses(path: str, content: bytes) -> bool | None:
 
 
 def covered_globs() -> dict[str, list[str]]:
-    return {name: list(globs) for name, globs in globs_by_language().items() if not load_profile(name).generated}
+    return {name: list(globs) for name, globs in globs_by_language().items() if not load_profile(name).left_to_git}

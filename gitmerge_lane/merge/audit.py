@@ -1,32 +1,38 @@
-"""The last word before a merge counts as clean. It knows nothing of trees, and shares no code with the engine."""
+"""The last word before a merge counts as clean. It counts tokens in the texts, and knows nothing of the engine."""
 
 import re
 from collections import Counter
+
+from gitmerge_lane.merge.diffing import changes
 
 # Commas are left out: the engine adds and drops them between list elements, and the parser judges that.
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\w\s,]")
 
 
-def _difference(old: Counter[bytes], text: bytes) -> Counter[bytes]:
-    """How many more of each token the text has than the lines counted in `old`; fewer is negative."""
-    lines = Counter(text.split(b"\n"))
-    change = Counter(_TOKEN.findall(b"\n".join((lines - old).elements())))
-    change.subtract(_TOKEN.findall(b"\n".join((old - lines).elements())))
-    return change
+def _added_and_removed(base: bytes, text: bytes) -> tuple[Counter[bytes], Counter[bytes]]:
+    old, new = base.split(b"\n"), text.split(b"\n")
+    added: Counter[bytes] = Counter()
+    removed: Counter[bytes] = Counter()
+    for gone, come in changes(old, new):
+        before = Counter(_TOKEN.findall(b"\n".join(old[gone.start : gone.stop])))
+        after = Counter(_TOKEN.findall(b"\n".join(new[come.start : come.stop])))
+        added.update(after - before)
+        removed.update(before - after)
+    return added, removed
 
 
 def miscounted_token(base: bytes, ours: bytes, theirs: bytes, merged: bytes) -> bytes | None:
     """A token that the merge lost, doubled or made up.
 
-    Where the sides changed a token's count in the same direction, they may have made the same change, so the
-    result lies between the larger change and the sum. Otherwise it must be the sum.
+    Its count must change by the sum of the sides' changes, less whatever both may have added or removed alike.
     """
-    old = Counter(base.split(b"\n"))
-    mine, other, result = (_difference(old, text) for text in (ours, theirs, merged))
-    for token in sorted(mine.keys() | other.keys() | result.keys()):
-        one, two = mine[token], other[token]
-        shared = min(one, two, key=abs) if one * two > 0 else 0
-        low, high = sorted((one + two, one + two - shared))
-        if not low <= result[token] <= high:
+    (we_added, we_removed), (they_added, they_removed), (added, removed) = (
+        _added_and_removed(base, text) for text in (ours, theirs, merged)
+    )
+    for token in sorted({*we_added, *we_removed, *they_added, *they_removed, *added, *removed}):
+        total = we_added[token] - we_removed[token] + they_added[token] - they_removed[token]
+        least = total - min(we_added[token], they_added[token])
+        most = total + min(we_removed[token], they_removed[token])
+        if not least <= added[token] - removed[token] <= most:
             return token
     return None

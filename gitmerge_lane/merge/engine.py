@@ -6,7 +6,7 @@ from gitmerge_lane.merge.items import Item
 from gitmerge_lane.merge.layout import Joiner, Shift, shifts
 from gitmerge_lane.merge.markers import Conflict, Piece
 from gitmerge_lane.merge.moves import Moves
-from gitmerge_lane.merge.nodes import Node, same_content
+from gitmerge_lane.merge.nodes import Node, same_content, tokens
 from gitmerge_lane.merge.planning import OURS, THEIRS, Clash, Planner, Slot
 from gitmerge_lane.merge.prose import merge_lines, merge_words, pick
 
@@ -60,9 +60,10 @@ class Merger:
             if base is None:
                 raise Clash("both sides added the same thing, differently")
             return [self._merge_whole(base, ours, theirs, shift)]
-        if base is not None and ours.kind in ours.profile.tight and not _operands_alone_changed(base, ours, theirs):
-            return [self._merge_whole(base, ours, theirs, shift)]
-        pieces = self._merge_children(base, ours, theirs)
+        try:
+            pieces = self._merge_children(base, ours, theirs)
+        except Clash as clash:
+            pieces = [Conflict(base.text if base else b"", ours.text, theirs.text, clash.reason)]
         if base is not None and any(isinstance(piece, Conflict) for piece in pieces):
             for side, node in ((OURS, ours), (THEIRS, theirs)):
                 if self._moves and self._moves.unwrap(side, base, (theirs, ours)[side], node):
@@ -77,7 +78,7 @@ class Merger:
         if not base.kind == ours.kind == theirs.kind:
             raise Clash(BOTH_CHANGED)
         texts = base.text, ours.text, theirs.text
-        if ours.is_comment or _is_prose(ours):
+        if _is_prose(ours) or (ours.is_comment and (same_content(base, ours) or same_content(base, theirs))):
             merged = merge_words(
                 texts[0], _shifted(ours, shift[OURS]), _shifted(theirs, shift[THEIRS]), comment=ours.is_comment
             )
@@ -94,6 +95,12 @@ class Merger:
     def _merge_children(self, base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
         planner = Planner(base, ours, theirs, self._follow)
         steps = planner.plan()
+        if (
+            base is not None
+            and _entangled(planner, base)
+            and not (same_content(base, ours) or same_content(base, theirs))
+        ):
+            raise Clash(BOTH_CHANGED)
         if planner.rearranged and (clash := next((step for step in steps if isinstance(step, Clash)), None)):
             raise clash
         shift = shifts(base, ours, theirs)
@@ -119,6 +126,8 @@ class Merger:
             own = shift[OURS if ours else THEIRS]
             head = slot.item.head_text
             return [own.apply(head) if own else head, _shifted(slot.item.node, own)]
+        if slot.base and _describes_changed_signature(slot.base, ours, theirs):
+            raise Clash("one side changed a definition's signature, and the other what is written above it")
         body = self.merge(slot.base and slot.base.node, ours.node, theirs.node, shift)
         if not (ours.head or theirs.head):
             return body
@@ -168,12 +177,61 @@ def _requoted(base: bytes, requoted: bytes, edited: bytes) -> bytes | None:
     return None
 
 
-def _operands_alone_changed(base: Node, ours: Node, theirs: Node) -> bool:
-    """`n < 10` made `n <= 10` by one side and `n < 11` by the other is one fix made twice, not two fixes."""
-    if same_content(base, ours) or same_content(base, theirs):
+def _entangled(planner: Planner, base: Node) -> bool:
+    """Whether the sides changed one small construct in ways that may depend on each other.
+
+    `n < 10` made `n <= 10` by one side and `n < 11` by the other is one fix made twice. So is a function swapped
+    for another while its arguments change.
+    """
+    tight = base.kind in base.profile.tight
+    if not tight and (b"\n" in base.text or not base.profile.grammar):
+        return False
+    versions = (planner.base, planner.sides[OURS].items, planner.sides[THEIRS].items)
+    marks = [
+        [
+            item.text
+            for item in items
+            if not item.node.named and (tight or not (item.text.isalpha() or item.text in b"()"))
+        ]
+        for items in versions
+    ]
+    if marks[1] != marks[2]:
         return True
-    outlines = [[child.kind for child in node.children] for node in (base, ours, theirs)]
-    return outlines[0] == outlines[1] == outlines[2]
+    lines = (
+        [
+            {
+                base.source.count(b"\n", base.start, item.start if index else item.end): index
+                for index, item in enumerate(planner.base)
+                if not (
+                    (now := side.counterpart(index))
+                    and (same_content(now.node, item.node) or _changed_on_later_line(item, now, index))
+                )
+            }
+            for side in planner.sides
+        ]
+        if tight
+        else [{}, {}]
+    )
+    return any(index != lines[THEIRS].get(line, index) for line, index in lines[OURS].items())
+
+
+def _changed_on_later_line(old: Item, new: Item, index: int) -> bool:
+    """Whether the item is unchanged on the line that it shares with its neighbour."""
+    edge = 0 if index else -1
+    return b"\n" in old.text and old.text.split(b"\n")[edge].split() == new.text.split(b"\n")[edge].split()
+
+
+def _describes_changed_signature(base: Item, ours: Item, theirs: Item) -> bool:
+    if not (base.rule and base.rule.renames and (base.head or ours.head or theirs.head)):
+        return False
+    heads, lines = (
+        [tokens(part(item)) for item in (base, ours, theirs)]
+        for part in (
+            lambda item: item.head_text,
+            lambda item: item.text.partition(b")")[0].partition(b"{")[0].partition(b"=")[0],
+        )
+    )
+    return any(heads[0] == heads[b] != heads[a] and lines[0] == lines[a] != lines[b] for a, b in ((1, 2), (2, 1)))
 
 
 def _element_follows(steps: list[Slot | Clash], index: int) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from functools import cache
 from importlib.machinery import PathFinder
@@ -38,12 +39,17 @@ def _language(grammar: str) -> tree_sitter.Language:
     return Language(getattr(_binding(package), function or "language")())
 
 
+def _blank_groups(found: re.Match[bytes]) -> bytes:
+    text = bytearray(found[0])
+    for group in range(1, found.re.groups + 1):
+        text[found.start(group) - found.start() : found.end(group) - found.start()] = b" " * len(found[group] or b"")
+    return bytes(text)
+
+
 def parse(profile: Profile, source: bytes) -> SyntaxNode:
     from tree_sitter import Parser
 
-    readable = source
-    if profile.blank_out:
-        readable = regex(profile.blank_out).sub(lambda found: b" " * len(found[0]), source)
+    readable = regex(profile.blank_out).sub(_blank_groups, source) if profile.blank_out else source
     tree = Parser(_language(profile.grammar)).parse(readable)
     return SyntaxNode(profile, source, tree.root_node, *trimmed(source, 0, len(source)))
 
@@ -92,9 +98,12 @@ class SyntaxNode(Node):
                     children += self._unclaimed(position, start)
                 child = SyntaxNode(self.profile, self.source, syntax, start, end)
                 child.field, child.parent = cursor.field_name, self.kind
+                if not child.named and self.kind in self.profile.chains:
+                    child.kind = ","  # the operator separates its operands, as a comma would
                 if self.profile.stray_comment:
                     child._shed_stray_comments()
-                children.append(child)
+                chained = child.kind == self.kind and self.kind in self.profile.chains
+                children += child.children if chained else [child]
                 position = child.end
             more = cursor.goto_next_sibling()
         return children + self._unclaimed(position, self.end)

@@ -132,18 +132,15 @@ class Joiner:
             return b"", before[0][0]
         if not one.item.node.named and after:
             return one.item.comma, after[0][0]
+        alike = [space for space, neighbour in before if neighbour and _same_sort(neighbour, one.item)]
+        alike += [space for space, neighbour in after if neighbour and _same_sort(neighbour, two.item)]
         spaces = [space for space, neighbour in before + after if neighbour and neighbour.node.named]
-        if one.item.rule and two.item.rule:
-            alike = [space for space, neighbour in before + after if neighbour and _same_sort(neighbour, two.item)]
-            if _same_sort(one.item, two.item) and alike:
-                return b"", min(alike, key=_line_breaks)
-            if _same_sort(one.item, two.item) and b"\n" not in one.item.text + two.item.text:
-                spaces = [min((space for space, _ in before + after), key=_line_breaks, default=b"")]
-                spaces = [spaces[0][spaces[0].rfind(b"\n") :]] if b"\n" in spaces[0] else []
-            elif spaces:
-                return b"", max(spaces, key=_line_breaks)
+        if alike:
+            return b"", min(alike, key=_line_breaks)
+        if spaces and _same_sort(one.item, two.item) and not (_is_spacious(one.item) or _is_spacious(two.item)):
+            return b"", spaces[0][max(0, spaces[0].rfind(b"\n")) :]
         if spaces:
-            return b"", spaces[0]
+            return b"", max(spaces, key=_line_breaks) if one.item.rule and two.item.rule else spaces[0]
         return b"", self._own_line(two.item) or self._own_line(one.item) or self._usual_space()
 
     def _usual_space(self) -> bytes:
@@ -156,8 +153,7 @@ class Joiner:
         start = item.start - len(indent)
         if start and source[start - 1 : item.start] != b"\n" + indent:
             return None
-        spacious = b"\n" in item.text and item.rule is not None and item.rule.renames
-        return b"\n" * (1 + spacious) + indent
+        return b"\n" * (1 + _is_spacious(item)) + indent
 
     def _comma(self, one: Slot, two: Slot, written: bytes, later_element: bool) -> bytes:
         usual = next((joint[0] for joint in self._usual if joint), None)
@@ -186,6 +182,13 @@ class Joiner:
 
 def _trailing_comma(items: list[Item]) -> bytes | None:
     return next((item.comma for item in reversed(items) if _is_element(item)), None)
+
+
+def _is_spacious(item: Item) -> bool:
+    """Whether such items usually have a blank line between them, as functions and sections do."""
+    if item.rule is None or b"\n" not in item.text or item.rule.separator:
+        return False
+    return item.node.kind in ("section", "table", "message") or (item.rule.renames and bool(item.node.profile.grammar))
 
 
 def _line_breaks(space: bytes) -> int:

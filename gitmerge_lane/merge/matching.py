@@ -92,6 +92,8 @@ def _score(one: Item, other: Item) -> float:
         return 0
     least = _ALIKE
     if one.key != other.key:
+        if len(one.names) + len(other.names) > 2 and not set(one.names).isdisjoint(other.names):
+            return max(one.likeness(other), 0.1) if one.rule and other.rule and one.rule.joins else 0
         if not (one.rule and one.rule.renames and other.rule and other.rule.renames):
             return 0
         same_name = one.names[0].partition(b"(")[0] == other.names[0].partition(b"(")[0]

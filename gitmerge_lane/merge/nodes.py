@@ -77,7 +77,13 @@ class Node:
 
 def same_content(one: Node, other: Node) -> bool:
     """Whether two nodes differ at most in layout."""
-    return one.text == other.text or (tokens(one.text) == tokens(other.text) and one.shape() == other.shape())
+    return one.text == other.text or (_plain(one.text) == _plain(other.text) and one.shape() == other.shape())
+
+
+def _plain(text: bytes) -> list[bytes]:
+    """Tokens without a formatter's choices: which quote, and whether a list that spans lines ends in a comma."""
+    text = re.sub(rb",(?=[ \t]*\n\s*[\])}])", b"", text)
+    return [b'"%s"' % token[1:-1] if re.fullmatch(rb"'[\w ./:-]*'", token) else token for token in tokens(text)]
 
 
 def trimmed(source: bytes, start: int, end: int) -> tuple[int, int]:

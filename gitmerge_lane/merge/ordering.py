@@ -30,7 +30,14 @@ def _is_bracket(item: Item) -> bool:
 
 def _say_the_same(ours: list[Item], theirs: list[Item]) -> bool:
     """Entries have no name but their words, so two that are nearly the same are one entry written two ways."""
-    mine, other = ([item for item in run if item.node.kind == "entry"][:50] for run in (ours, theirs))
+    mine, other = (
+        [
+            item
+            for item in run
+            if item.node.kind in ("entry", "line") and item.words.total() > 3 and b" " in (item.key or b"")
+        ][:50]
+        for run in (ours, theirs)
+    )
     return any(one.likeness(two) >= _SAME_NEWS for one in mine for two in other)
 
 

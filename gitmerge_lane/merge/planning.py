@@ -76,6 +76,8 @@ class Planner:
     def plan(self) -> list[Slot | Clash]:
         """A clash stands for everything between the slots beside it, which all three versions have."""
         ours, theirs = self.sides
+        if self._renumbered(ours, theirs) or self._renumbered(theirs, ours):
+            raise Clash("one side renumbered a release, and the other opened one")
         steps: list[Slot | Clash] = []
         for old, mine, other in stretches(ours.kept, theirs.kept, (len(self.base), len(ours.items), len(theirs.items))):
             if old or mine or other:
@@ -86,6 +88,21 @@ class Planner:
             if old.stop < len(self.base):
                 steps.append(Slot(self.base[old.stop], ours.items[mine.stop], theirs.items[other.stop]))
         return steps
+
+    def _renumbered(self, side: Matching, other: Matching) -> bool:
+        def is_release(item: Item) -> bool:
+            return item.rule is not None and item.rule.order == "newest"
+
+        if not (self.base and self.base[0].node.profile.release):
+            return False
+        return any(is_release(item) for j, item in enumerate(other.items) if j not in other.origin) and any(
+            self.base[i].text != side.items[j].text
+            and is_release(self.base[i])
+            and self.base[i].key != side.items[j].key
+            and (theirs := other.counterpart(i)) is not None
+            and theirs.key != side.items[j].key
+            for i, j in side.kept.items()
+        )
 
     def _stretch(self, old: range, spans: tuple[range, range]) -> list[Slot]:
         """Here every base item was deleted or moved away by a side."""
@@ -118,7 +135,9 @@ class Planner:
         versions = [side.counterpart(index) for side in self.sides]
         moved = [index in side.moved for side in self.sides]
         if any(moved):
-            if not all(versions):
+            if not all(versions) and not (
+                item.is_free and all(item.same_as(version) for version in versions if version)
+            ):
                 raise Clash("one side moved what the other deleted")
             return []
         for remover, edited in ((OURS, versions[THEIRS]), (THEIRS, versions[OURS])):
@@ -144,6 +163,8 @@ class Planner:
         """An item that only this side put here."""
         if slot.base is not None:
             index = self.base.index(slot.base)
+            if not all(slot.sides):
+                return []  # the other side deleted it
             if index in self.sides[1 - side].moved:
                 raise Clash("the sides moved the same thing to different places")
         elif all(slot.sides):
@@ -163,7 +184,7 @@ class Planner:
                 raise Clash(EDIT_AND_DELETION)
             return
         around = [index for index in (replaced.start - 1, replaced.stop) if index in old and index not in other.kept]
-        if gone or around:
+        if gone or (around and not run[0].node.profile.blocks) or len(around) == 2:
             raise Clash(EDIT_AND_DELETION)
 
     def _both_added(
@@ -171,9 +192,9 @@ class Planner:
     ) -> list[Slot]:
         ours, theirs = new
         shared = common(*([self._identity(slots[item], item) for item in run] for run in new))
-        apart = list(gaps(shared, range(len(ours)), range(len(theirs))))
         replaced = [{index for span, _ in side for index in span} for side in runs]
-        if replaced[OURS] & replaced[THEIRS] and any(a for a, _ in apart) and any(b for _, b in apart):
+        one_holds_all = len(shared) == min(len(ours), len(theirs))
+        if replaced[OURS] & replaced[THEIRS] and not one_holds_all:
             raise Clash("both sides replaced the same thing, differently")
         places = [side[0][0].start + side[-1][0].stop for side in runs]
         merged: list[Slot] = []
@@ -185,7 +206,7 @@ class Planner:
                 if not can_interleave(mine, other):
                     raise Clash(SAME_PLACE)
                 order = interleave(mine, other, places[THEIRS] < places[OURS])
-            elif not all(item.is_free or item.node.is_comment for item in order):
+            elif not (one_holds_all or all(item.is_free or item.node.is_comment for item in order)):
                 raise Clash(SAME_PLACE)
             from_ours = set(mine)
             merged += [
@@ -204,7 +225,7 @@ class Planner:
             not self.base
             and not item.rule
             and item.node.children
-            and not (item.previous and item.previous.comma or item.comma)
+            and not ((item.previous and item.previous.comma) or item.comma)
         ):
             return item.node.kind, item.node.field
         return tuple(tokens(item.text))

@@ -57,7 +57,7 @@ class Block(_Table):
 class Profile(_Table):
     name: str
     paths: tuple[str, ...] = ()
-    generated: bool = False
+    left_to_git: str = ""
     grammar: str = ""
     validator: str = ""
     blank_out: str = ""
@@ -68,6 +68,7 @@ class Profile(_Table):
     prefixes: tuple[str, ...] = ()
     atoms: tuple[str, ...] = ()
     prose: tuple[str, ...] = ()
+    chains: tuple[str, ...] = ()
     tight: tuple[str, ...] = ()
     branches: tuple[str, ...] = ()
     stray_comment: str = ""

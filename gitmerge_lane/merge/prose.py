@@ -1,8 +1,9 @@
 """Merges text that has no structure to go by: by lines, or by words."""
 
 import re
+from itertools import chain
 
-from gitmerge_lane.merge.diffing import common, stretches
+from gitmerge_lane.merge.diffing import common, gaps, stretches
 
 # In a comment, the mark that opens each line is layout, so that wrapping it again changes no word.
 _COMMENT_GAP = re.compile(rb"([ \t]*(?:\r?\n[ \t]*(?:\*(?!/)|//[/!]?|#+)?[ \t]*)+|[ \t]+)")
@@ -17,15 +18,28 @@ def pick(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
 
 
 def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """As strict as git: changes to neighbouring lines conflict."""
-    b, o, t = (text.splitlines(keepends=True) for text in (base, ours, theirs))
-    merged = []
-    for old, mine, other in stretches(dict(common(b, o)), dict(common(b, t)), (len(b), len(o), len(t))):
-        chosen = pick(*(b"".join(lines[part.start : part.stop]) for lines, part in ((b, old), (o, mine), (t, other))))
-        if chosen is None:
+    """As git does, except that a line edited in place does not conflict with a change beside it."""
+    b, o, t = (text.split(b"\n") for text in (base, ours, theirs))
+    merged: list[bytes | None] = []
+    kept = [_kept_lines(b, side) for side in (o, t)]
+    for old, mine, other in stretches(kept[0], kept[1], (len(b), len(o), len(t))):
+        before, our_lines, their_lines = b[old.start : old.stop], o[mine.start : mine.stop], t[other.start : other.stop]
+        if before not in (our_lines, their_lines) and our_lines != their_lines:
             return None
-        merged += [chosen, *b[old.stop : old.stop + 1]]
-    return b"".join(merged)
+        merged += their_lines if our_lines == before else our_lines
+        if old.stop < len(b):
+            merged.append(pick(b[old.stop], o[mine.stop], t[other.stop]))
+    return None if None in merged else b"\n".join(line for line in merged if line is not None)
+
+
+def _kept_lines(base: list[bytes], side: list[bytes]) -> dict[int, int]:
+    pairs = common(base, side)
+    in_place = (
+        zip(old, new, strict=True)
+        for old, new in gaps(pairs, range(len(base)), range(len(side)))
+        if len(old) == len(new)
+    )
+    return dict(chain(pairs, *in_place))
 
 
 def merge_words(base: bytes, ours: bytes, theirs: bytes, *, comment: bool) -> bytes | None:

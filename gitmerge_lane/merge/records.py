@@ -13,6 +13,8 @@ MOST_RECORDS = 200
 
 def keep_record(path: str, texts: tuple[bytes, bytes, bytes], by_git: bytes, outcome: Outcome) -> None:
     """A record is a courtesy: outside a repository, or in one that cannot be written, the merge goes on without."""
+    if os.environ.get("LANE_DRIVER_RECORD") == "off":
+        return
     code, found = run_git("rev-parse", "--git-common-dir")
     if code != 0:
         return

@@ -1,22 +1,80 @@
-"""Notices that one side retired a name which the other side's new code uses."""
+"""Notices changes that fit together as text but not by the names they use."""
 
+from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 
+from gitmerge_lane.merge.diffing import changes
+from gitmerge_lane.merge.items import Item, list_items, rules_within
 from gitmerge_lane.merge.nodes import WORD, Node
+from gitmerge_lane.merge.syntax import line_offsets
 
 
-def retired_name(base: Node, ours: bytes, theirs: bytes, merged: bytes) -> bytes | None:
-    """A name that the base defines and one side removed every trace of, but that the merge still holds."""
-    old, mine, other, result = (Counter(WORD.findall(text)) for text in (base.source, ours, theirs, merged))
-    suspects = [word for word in result if word in old and not (word in mine and word in other)]
-    return next((word for word in suspects if _defines(base, word)), None)
+def _changed_members(tree: Node, lines: list[range]) -> Iterator[Item]:
+    """The imports and definitions that overlap these lines."""
+    offsets = line_offsets(tree.source)
+    spans = [(offsets[span.start], offsets[span.stop]) for span in lines]
+    ends = [end for _, end in spans]
 
+    def touched(node: Node) -> bool:
+        index = bisect_left(ends, node.start)
+        return index < len(ends) and spans[index][0] <= node.end
 
-def _defines(tree: Node, word: bytes) -> bool:
     pending = [tree]
     while pending:
         node = pending.pop()
-        if node.kind.endswith(("identifier", "name", "constant")) and node.text == word:
+        if rules_within(node.profile, node.kind, node.parent):
+            yield from (
+                item
+                for item in list_items(node)
+                if touched(item.node) and item.rule and (item.rule.renames or _is_import(item))
+            )
+        pending += [child for child in node.children if child.named and touched(child)]
+
+
+def _is_import(item: Item) -> bool:
+    return item.rule is not None and item.rule.rank == 0
+
+
+def _bare_names(items: Iterator[Item]) -> dict[bytes, Item]:
+    names = ((name.partition(b"\0")[0].partition(b"(")[0], item) for item in items for name in item.names)
+    return {name: item for name, item in names if WORD.fullmatch(name)}
+
+
+def _binds(tree: Node, name: bytes) -> bool:
+    """Whether the name is a parameter or a variable somewhere. The grammars agree enough on what they call those."""
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        if (
+            node.text.lstrip(b"$") == name
+            and (node.field in ("left", "pattern", "declarator") or "parameter" in node.parent)
+            and "type" not in (node.field, node.kind[:4])
+        ):
             return True
-        pending += [child for child in node.children if word in child.text]
+        pending += [child for child in node.children if name in child.text]
     return False
+
+
+def broken_reference(base: Node, sides: list[Node], merged: bytes) -> str | None:
+    old, result = (Counter(WORD.findall(text)) for text in (base.source, merged))
+    counts = [Counter(WORD.findall(side.source)) for side in sides]
+    base_lines = base.source.split(b"\n")
+    for side, own, other in zip(sides, counts, counts[::-1], strict=True):
+        hunks = changes(base_lines, side.source.split(b"\n"))
+        before = _bare_names(_changed_members(base, [gone for gone, _ in hunks]))
+        after = _bare_names(_changed_members(side, [come for _, come in hunks]))
+        for name in sorted(before.keys() - after.keys()):
+            if (
+                own[name] < old[name] < other[name]
+                and result[name] > own[name]
+                and (own[name] == 0 or _is_import(before[name]))
+            ):
+                return f"one side uses '{name.decode(errors='replace')}', which the other removed"
+        for name in sorted(old.keys() - own.keys()):
+            if other[name] > old[name] and result[name] and _binds(base, name):
+                return f"one side uses '{name.decode(errors='replace')}', which the other removed"
+        for name in sorted(after.keys() - before.keys()):
+            if _is_import(after[name]) and own[name] > 1 == result[name]:
+                return f"one side imports '{name.decode(errors='replace')}' for code that the other removed"
+    return None

@@ -47,9 +47,7 @@ def obstacle(profile: Profile, texts: tuple[bytes, ...]) -> str | None:
     """Why the file is left to git."""
     if max(map(len, texts)) > MAX_BYTES:
         return f"the file is larger than {MAX_BYTES >> 20} MiB"
-    if profile.generated:
-        return "the file is generated, so make it again from its merged source"
-    return None
+    return profile.left_to_git or None
 
 
 def resolve(profile: Profile, texts: tuple[bytes, bytes, bytes], by_git: Outcome, style: Style) -> Outcome:

@@ -1,5 +1,7 @@
 """Runs the engine on a file that git left conflicted, and vets what comes out."""
 
+from collections import Counter
+
 from gitmerge_lane.merge.audit import miscounted_token
 from gitmerge_lane.merge.breakage import Inspection
 from gitmerge_lane.merge.engine import MAX_DEPTH, Merger, TooDeep
@@ -8,8 +10,9 @@ from gitmerge_lane.merge.markers import Conflict, Piece, taking
 from gitmerge_lane.merge.moves import Moves
 from gitmerge_lane.merge.nodes import Node
 from gitmerge_lane.merge.profiles import Profile, regex
-from gitmerge_lane.merge.references import retired_name
-from gitmerge_lane.merge.syntax import error_counts, passes_validator, read_tree
+from gitmerge_lane.merge.references import broken_reference
+from gitmerge_lane.merge.sweeps import missed_sweep
+from gitmerge_lane.merge.syntax import error_counts, error_spans, passes_validator, read_tree
 
 
 class Unmergeable(Exception):
@@ -20,11 +23,16 @@ def _read(profile: Profile, texts: list[bytes]) -> list[Node]:
     if any(regex(r"(?m)^(?:<{7,}|>{7,}) ").search(text) for text in texts if b"<<<<<<<" in text):
         raise Unmergeable("a version already holds conflict markers")
     trees = [read_tree(profile, text) for text in texts]
-    errors = [error_counts(tree) for tree in trees]
-    # Macros defeat some grammars in sound files. An error that the base has too is taken for one of those.
-    if any(side - errors[0] for side in errors) if profile.grammar_has_gaps else any(errors):
+    faulty = [bool(error_spans(tree)) for tree in trees]
+    # Macros and new syntax defeat some grammars in sound files. If the base is such a file, go by brackets alone.
+    beyond_grammar = profile.grammar_has_gaps and faulty[0] and len(set(map(_open_brackets, texts))) == 1
+    if any(faulty) and not beyond_grammar:
         raise Unmergeable("a version of the file does not parse")
     return trees
+
+
+def _open_brackets(text: bytes) -> tuple[int, int]:
+    return text.count(b"{") - text.count(b"}"), text.count(b"(") - text.count(b")")
 
 
 def _merge_moved(base: Node, moved: Node, edited: Node) -> bytes | None:
@@ -63,11 +71,16 @@ def vet(profile: Profile, base: bytes, ours: bytes, theirs: bytes, pieces: list[
     inspection = Inspection(profile, base, (ours, theirs), merged)
     if breakage := inspection.find():
         raise Unmergeable(breakage.reason)
-    if (errors := error_counts(inspection.tree)) and any(errors - error_counts(tree) for tree in inspection.side_trees):
-        raise Unmergeable("the merged file does not parse")
-    if (
-        not conflicts
-        and "names" in profile.checks
-        and (name := retired_name(read_tree(profile, base), ours, theirs, merged))
+    if (errors := error_counts(inspection.tree)) and (
+        errors - sum(map(error_counts, inspection.side_trees), Counter())
+        or _open_brackets(merged) != _open_brackets(ours)
     ):
-        raise Unmergeable(f"one side uses '{name.decode(errors='replace')}', which the other removed")
+        raise Unmergeable("the merged file does not parse")
+    if conflicts:
+        return
+    if "names" in profile.checks and (
+        reason := broken_reference(read_tree(profile, base), inspection.side_trees, merged)
+    ):
+        raise Unmergeable(reason)
+    if phrase := missed_sweep(base, ours, theirs):
+        raise Unmergeable(f"one side replaced '{phrase.decode(errors='replace')}' where the other wrote more of it")

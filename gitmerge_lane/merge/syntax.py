@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import accumulate
 
 from gitmerge_lane.merge.nodes import Node, tokens
 from gitmerge_lane.merge.profiles import Profile
@@ -17,6 +18,11 @@ def read_tree(profile: Profile, source: bytes) -> Node:
     from gitmerge_lane.merge import outline
 
     return outline.parse(profile, source)
+
+
+def line_offsets(source: bytes) -> list[int]:
+    """Where each part of `source.split(b"\\n")` starts, and where the last ends."""
+    return [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
 
 
 def error_spans(tree: Node) -> list[tuple[int, int]]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -55,22 +56,22 @@ class Clone:
         self._tree = tree
         self._parents = parents
         self._conflicts = {conflict.path: conflict for conflict in conflicts}
-        self._stamps = {name: _stamp(status) for name, status in walk(path)}
-        # A file written in the clock's last tick could be written again without its time changing.
-        (path / ".git" / "made").touch()
-        self._made = (path / ".git" / "made").stat().st_ctime_ns
-        self.dependencies = find_dependencies(repo.work_tree, path, self._stamps) if repo.work_tree else {}
+        # A program can set neither a file's change time nor its inode. The first shows any write; the second, a
+        # folder that was swapped for another.
+        self._inodes = {name: entry.inode() for name, entry in walk(path)}
+        self._made = _next_tick(path / ".git" / "made")
+        self.dependencies = find_dependencies(repo.work_tree, path, self._inodes) if repo.work_tree else {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        (remove_in_background if len(self._stamps) > MANY_FILES else remove_folder)(self.path)
+        (remove_in_background if len(self._inodes) > MANY_FILES else remove_folder)(self.path)
 
     @property
     def files(self) -> Iterable[str]:
         """Those that were checked out."""
-        return self._stamps.keys()
+        return self._inodes.keys()
 
     def usable_dependencies(self, *, copy: bool) -> dict[Path, Path]:
         """Make a folder for each, empty or with a copy in it. One whose place has become a link is left out."""
@@ -84,28 +85,28 @@ class Clone:
                 usable[place] = folder
         return usable
 
-    def touched(self) -> tuple[dict[str, os.stat_result], set[str]]:
-        """What is new or may have been written, and the checked-out files that are gone."""
+    def _touched(self) -> tuple[dict[str, os.stat_result], set[str]]:
+        """What is new or was written, and the checked-out files that are gone."""
         skipped = {str(place.relative_to(self.path)) for place in self.dependencies}
-        written, gone = {}, set(self._stamps)
+        written, unseen = {}, dict(self._inodes)
         try:
-            for name, status in walk(self.path, skipped):
-                gone.discard(name)
-                if self._stamps.get(name) != _stamp(status) or status.st_ctime_ns >= self._made:
+            for name, entry in walk(self.path, skipped):
+                status = entry.stat(follow_symlinks=False)
+                if unseen.pop(name, None) != entry.inode() or status.st_ctime_ns >= self._made:
                     written[name] = status
         except OSError as error:
             raise Broken(f"cannot read what was left in the clone: {error.strerror}") from None
-        return written, gone
+        return written, set(unseen)
 
     def altered(self) -> list[str]:
         """The checked-out files that are no longer as they were. It writes nothing to the repository."""
-        written, gone = self.touched()
+        written, gone = self._touched()
         return sorted(gone | {name for name in written.keys() & self.files if self._differs(name, written[name])})
 
     def _differs(self, name: str, status: os.stat_result) -> bool:
         entry = entry_at(self._repo, self._tree, name)
         if entry is None or name in self._large_files:  # not the tree's own blob
-            return self._stamps[name] != _stamp(status)
+            return True
         if stat.S_ISLNK(status.st_mode):
             return entry != _link(self.path / name)
         content = read_plain_file(self.path, name, MAX_CHANGED_BYTES)
@@ -113,7 +114,7 @@ class Clone:
 
     def changes(self) -> dict[str, Entry | None]:
         """The files that differ from the tree, with their blobs written to the repository; None for a deleted one."""
-        written, gone = self.touched()
+        written, gone = self._touched()
         before = {name: entry_at(self._repo, self._tree, name) for name in written}
         new = {name for name, entry in before.items() if entry is None and name not in self._conflicts}
         discarded = ignored_among(self._repo, self._tree, self.path, new) | self._in_submodules(new)
@@ -158,9 +159,14 @@ def _mode(status: os.stat_result) -> int:
     return EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
 
 
-def _stamp(status: os.stat_result) -> int:
-    """A program can set neither of these, so any write shows, as does a folder that was swapped for another."""
-    return status.st_ctime_ns << 64 | status.st_ino
+def _next_tick(marker: Path) -> int:
+    """A time on the file system's clock that is after every write so far, and not after any to come."""
+    marker.touch()
+    began = marker.stat().st_ctime_ns
+    while (now := marker.stat().st_ctime_ns) == began:
+        time.sleep(0.001)
+        marker.touch()
+    return now
 
 
 def _check_limits(files: Mapping[str, os.stat_result], new: int) -> None:

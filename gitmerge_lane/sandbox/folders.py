@@ -33,23 +33,26 @@ def read_plain_file(folder: Path, name: str, limit: int) -> bytes | None:
             return stream.read(status.st_size)
 
 
-def walk(folder: Path, skipped: Container[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
-    """Everything but folders, by relative name. It enters no link and no `.git`."""
+def walk(folder: Path, skipped: Container[str] = ()) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Everything but folders, by relative name. It enters no link and no `.git`. An entry is valid until the next."""
     pending = [""]
     while pending:
         prefix = pending.pop()
         current = f"{folder}/{prefix}"
         if not os.access(current, os.R_OK | os.X_OK):
             os.chmod(current, 0o700)
-        with os.scandir(current) as entries:
-            for entry in entries:
+        descriptor = os.open(current, os.O_RDONLY)  # so that each `stat` looks up one name, not a whole path
+        try:
+            for entry in list(os.scandir(descriptor)):
                 name = prefix + entry.name
                 if entry.name.lower() == ".git" or name in skipped:
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(name + "/")
                 else:
-                    yield name, entry.stat(follow_symlinks=False)
+                    yield name, entry
+        finally:
+            os.close(descriptor)
 
 
 def remove_folder(folder: Path) -> None:

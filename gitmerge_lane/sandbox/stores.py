@@ -87,7 +87,7 @@ def _pointers(repo: Repo, folder: Path) -> dict[str, str]:
     ]
     if not rules:
         return {}
-    small = [name for name, status in walk(folder) if status.st_size <= _MAX_POINTER_BYTES]
+    small = [name for name, entry in walk(folder) if entry.stat(follow_symlinks=False).st_size <= _MAX_POINTER_BYTES]
     asked = b"".join(os.fsencode(name) + b"\0" for name in small)
     answers = replace(repo, work_tree=folder).fields("check-attr", "-z", "--stdin", "filter", stdin=asked)
     names = [name for name, value in zip(answers[::3], answers[2::3], strict=True) if value == "lfs"]

@@ -62,7 +62,7 @@ def with_lane(repo):
     repo.lane("abort", json.loads(done.stdout)["run"])
     while any(Path(tempfile.gettempdir()).glob("lane-trash-*")):  # or its deletion would slow what git does next
         time.sleep(0.1)
-    return done.seconds, done.cpu_seconds, done.megabytes
+    return done.seconds, done.cpu_seconds
 
 
 def main():
@@ -70,7 +70,7 @@ def main():
     parser.add_argument("--files", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    print("| Checkout | git, s | The lane, s | Ratio | Ratio of CPU time | Peak MB |\n" + "| --- " * 6 + "|")
+    print("| Checkout | git, s | The lane, s | Ratio | Ratio of CPU time |\n" + "| --- " * 5 + "|")
     with isolated() as scratch:
         origin = make_origin(scratch / "origin.git", args.files)
         user = LaneUser(origin, Path.home())
@@ -80,9 +80,9 @@ def main():
             if options:
                 repo.git("sparse-checkout", "set", "team0")
             rounds = [(*with_lane(repo), *with_git(repo)) for _ in range(args.rounds)]
-            lane, lane_cpu, megabytes, plain, plain_cpu = map(statistics.median, zip(*rounds, strict=True))
+            lane, lane_cpu, plain, plain_cpu = map(statistics.median, zip(*rounds, strict=True))
             ratios = f"{lane / plain:.2f} | {lane_cpu / plain_cpu:.2f}"
-            print(f"| {shape} | {plain:.1f} | {lane:.1f} | {ratios} | {megabytes:.0f} |", flush=True)
+            print(f"| {shape} | {plain:.1f} | {lane:.1f} | {ratios} |", flush=True)
             repo.lane("authority", "stop")
             remove_folder(repo.path)
 

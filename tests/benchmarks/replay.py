@@ -49,7 +49,8 @@ def replay(merge, scratch, run, extent):
             result = repo.lane("land", result["run"], "--json").json
         if result["state"] != "landed":
             return result["state"], needed_agent, result
-        is_right = repo.git("log", "-1", "--format=%P").split() == parents and repo.is_clean()
+        came_along = not repo.git("diff-index", "--cached", "HEAD")
+        is_right = repo.git("log", "-1", "--format=%P").split() == parents and came_along
         return (
             "landed" if is_right and repo.lane("verify", "HEAD").exit_code == 0 else "LANDED WRONGLY",
             needed_agent,

@@ -36,6 +36,21 @@ def test_a_loss_is_shown_and_allowed_whatever_made_the_merge(repo):
     assert repo.tip() == on_top
 
 
+def test_the_short_cut_for_plain_commits_misses_no_merge_and_no_policy(repo):
+    hooked(repo).commit({"one.txt": "1\n"})
+    repo.commit({"two.txt": "2\n"})
+    repo.git("merge", "--no-commit", "topic")
+    assert len(reports(repo.try_git("commit", "--no-edit"))) == 1
+
+    repo.git("rm", "-q", "theirs.txt")
+    assert "dropped theirs.txt" in repo.try_git("commit", "--amend", "--no-edit").stderr
+
+    repo.commit({"three.txt": "3\n"})
+    repo.commit(policy("guard"))
+    repo.git("rm", "-q", ".gitmerge-lane.toml")
+    assert "refusing" in repo.try_git("commit", "-m", "Do without").stderr
+
+
 def test_a_detached_merge_in_a_linked_worktree_is_reported_once(repo, tmp_path):
     hooked(repo).git("worktree", "add", "-q", "--detach", tmp_path / "linked")
     linked = Scratch(tmp_path / "linked")

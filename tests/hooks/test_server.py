@@ -11,8 +11,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from gitmerge_lane.config.policy import POLICY_FILE
+from gitmerge_lane.config.settings import Settings
 from gitmerge_lane.enforce.verdicts import recorded_verdicts
 from gitmerge_lane.install.installing import install_on_server
+from gitmerge_lane.seal.keys import own_keys
+from gitmerge_lane.seal.trust import editing_trust
 from tests.support.hooked import lossy_merge, project, replace_python, script, served
 from tests.support.repo import execute
 from tests.support.sealing import PERSON, commit_on, describe, describe_merge, land, policy
@@ -29,6 +32,11 @@ def refused_push(repo, server, *args, **options):
     assert "pre-receive hook declined" in pushed.stderr
     assert server.git("for-each-ref") == before
     return pushed.stderr
+
+
+def trust(server):
+    with editing_trust(server.open()) as trusted:
+        trusted.keys |= {key.id: key for key in own_keys(Settings())}
 
 
 def test_a_side_branch_is_warned_and_is_no_way_round(repo, guarded):
@@ -91,7 +99,7 @@ def test_a_sealed_branch_moves_by_hand_over_alone(repo, tmp_path):
     described = describe_merge(repo, "topic", remote="origin")
 
     assert "git lane run HEAD --into origin/main" in refused_push(repo, server, "origin", f"{described.commit}:main")
-    server.lane("keys", "add", "-", stdin=repo.lane("keys", "public").stdout)
+    trust(server)
     landing = land(repo, described, "origin/main")
     assert (landing.outcome, server.tip()) == ("landed", described.commit), landing
 
@@ -100,7 +108,9 @@ def test_under_guard_a_reviewed_policy_change_can_be_pushed_with_other_commits(r
     assert land(repo, describe(repo, policy("guard", top='review = "person"'), reviewer=PERSON)).outcome == "landed"
     repo.commit({"later.txt": "later\n"})
     repo.git("push", "origin", "refs/lane/seals/*:refs/lane/seals/*")
+    assert "person's review" in refused_push(repo, guarded, "origin", "main")
 
+    trust(guarded)
     repo.git("push", "origin", "main")
 
     assert guarded.tip() == repo.tip()
