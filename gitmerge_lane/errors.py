@@ -26,11 +26,5 @@ class BadInput(LaneError):
     exit_code = 2
 
 
-class Waiting(LaneError):
-    """Nothing can go on until a person acts."""
-
-    exit_code = 3
-
-
 class Broken(LaneError):
     """The agent, the sandbox, git or the machine failed."""

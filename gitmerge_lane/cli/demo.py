@@ -1,4 +1,4 @@
-"""`demo`: real commands on a scratch repository, with a scratch HOME so that nothing of the user's is read or changed."""
+"""`demo`: real commands on a scratch repository, with a scratch HOME so that nothing of the user's is touched."""
 
 import os
 import shlex
