@@ -48,7 +48,7 @@ def examine(repo: Repo | None, commands: Sequence[str]) -> Iterator[Diagnosis]:
             yield from _server(repo, trial) if on_server else _laptop(repo, trial)
         yield _attempt("policy", "problem", lambda: _policy(repo))
         yield from _refs(repo, commands)
-    yield (settings := _attempt("settings", "problem", lambda: load_settings(repo) and "valid"))
+    yield (settings := _attempt("settings", "problem", lambda: _settings(repo)))
     if on_server:
         return
     if settings.status == "ok":
@@ -132,6 +132,11 @@ def _server(repo: Repo, trial: Trial) -> Iterator[Diagnosis]:
         yield Diagnosis("hand-over", "ok", "proc-receive is in place")
     else:
         yield Diagnosis("hand-over", "problem", "proc-receive is not in place, so no seal can land", fix)
+
+
+def _settings(repo: Repo | None) -> str:
+    load_settings(repo)
+    return "valid"
 
 
 def _policy(repo: Repo) -> str:

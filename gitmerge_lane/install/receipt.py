@@ -218,7 +218,6 @@ class Receipt:
             # Half a section would be fatal to git, so ours goes even if it was edited.
             self._configure(file, "--unset-all", change.key)
         elif edit_config(file, "--get-all", change.key) == [change.value]:
-            first, *others = change.before or [None]
-            self._configure(file, *(["--unset", change.key] if first is None else [change.key, first]))
-            for value in others:
-                self._configure(file, "--add", change.key, str(value))
+            self._configure(file, *([change.key, change.before[0]] if change.before else ["--unset", change.key]))
+            for value in change.before[1:]:
+                self._configure(file, "--add", change.key, value)

@@ -128,7 +128,7 @@ class Merger:
             return [own.apply(head) if own else head, _shifted(slot.item.node, own)]
         if slot.base and _describes_changed_signature(slot.base, ours, theirs):
             raise Clash("one side changed a definition's signature, and the other what is written above it")
-        body = self.merge(slot.base and slot.base.node, ours.node, theirs.node, shift)
+        body = self.merge(slot.base.node if slot.base else None, ours.node, theirs.node, shift)
         if not (ours.head or theirs.head):
             return body
         return self._merge_head(slot.base, ours, theirs, shift) + body
@@ -224,13 +224,8 @@ def _changed_on_later_line(old: Item, new: Item, index: int) -> bool:
 def _describes_changed_signature(base: Item, ours: Item, theirs: Item) -> bool:
     if not (base.rule and base.rule.renames and (base.head or ours.head or theirs.head)):
         return False
-    heads, lines = (
-        [tokens(part(item)) for item in (base, ours, theirs)]
-        for part in (
-            lambda item: item.head_text,
-            lambda item: item.text.partition(b")")[0].partition(b"{")[0].partition(b"=")[0],
-        )
-    )
+    heads = [tokens(item.head_text) for item in (base, ours, theirs)]
+    lines = [tokens(re.split(rb"[){=]", item.text, maxsplit=1)[0]) for item in (base, ours, theirs)]
     return any(heads[0] == heads[b] != heads[a] and lines[0] == lines[a] != lines[b] for a, b in ((1, 2), (2, 1)))
 
 

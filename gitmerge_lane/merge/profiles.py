@@ -125,7 +125,7 @@ def _table(name: str) -> dict[str, Any]:
 
 @cache
 def load_profile(name: str) -> Profile:
-    table = _table(name) | {"name": name, "paths": globs_by_language().get(name, [])}
+    table: dict[str, Any] = _table(name) | {"name": name, "paths": globs_by_language().get(name, [])}
     table["members"] = tuple(map(Rule, table.get("members", ())))
     table["blocks"] = tuple(map(Block, table.get("blocks", ())))
     return Profile(table)

@@ -21,11 +21,12 @@ def keep_record(path: str, texts: tuple[bytes, bytes, bytes], by_git: bytes, out
     root = os.path.join(os.fsdecode(found.removesuffix(b"\n")), "lane", "driver")
     # The same merge, met again in `git log --remerge-diff` or after `--abort`, replaces its record.
     folder = os.path.join(root, f"{zlib.crc32(b''.join([os.fsencode(path), *texts])):08x}")
+    state = "resolved" if outcome.clean else "conflict"
     files = dict(zip(("base", "ours", "theirs"), texts, strict=True)) | {
         "git": by_git,
         "merged": outcome.content,
         "path": os.fsencode(path) + b"\n",
-        "outcome": f"{VERSION}\n{time.time_ns()}\n{'resolved' if outcome.clean else 'conflict'}\n{outcome.reason}\n".encode(),
+        "outcome": f"{VERSION}\n{time.time_ns()}\n{state}\n{outcome.reason}\n".encode(),
     }
     try:
         os.makedirs(folder, exist_ok=True)

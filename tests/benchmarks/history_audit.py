@@ -38,7 +38,8 @@ def main():
             for merge in merges:
                 if found := [finding for finding in merge["findings"] if finding["alarm"]]:
                     alarms[name, merge["commit"]] = found
-            ratios = f"{ours.seconds / baseline.seconds:.1f} times git's ({ours.cpu_seconds / baseline.cpu_seconds:.1f} by CPU)"
+            by_cpu = ours.cpu_seconds / baseline.cpu_seconds
+            ratios = f"{ours.seconds / baseline.seconds:.1f} times git's ({by_cpu:.1f} by CPU)"
             print(
                 f"{name}: {len(merges)} merges, {sum(repo == name for repo, _ in alarms)} with alarms, "
                 f"{ours.stderr.count('cannot judge')} refused; {ours.seconds:.1f} s, "

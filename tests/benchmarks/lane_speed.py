@@ -34,7 +34,8 @@ def main():
     budget = 3 * seconds["git"] + seconds["python"]
     print(dict(states), {name: round(value, 1) for name, value in seconds.items()})
     print(
-        f"run: {seconds['run'] / budget:.2f} of the budget; with land: {(seconds['run'] + seconds['land']) / budget:.2f}"
+        f"run: {seconds['run'] / budget:.2f} of the budget; "
+        f"with land: {(seconds['run'] + seconds['land']) / budget:.2f}"
     )
     print(f"largest process: {megabytes:.0f} MB")
 

@@ -182,7 +182,8 @@ def test_a_ported_edit_is_not_reused_without_the_file_that_it_went_to(repo, lane
 def test_many_conflicts_go_in_groups_and_finished_groups_survive_a_crash(repo, lane):
     names = [f"f{n}.txt" for n in range(5)]
     repo.diverge(*({name: f"{name} {word}\n" for name in names} for word in ("base", "ours", "theirs")))
-    script = """for f in $(python3 -c "import json,os; print(*[f['path'] for f in json.load(open(os.environ['LANE_TASK']))['files']])")
+    script = """paths="import json, os; print(*[f['path'] for f in json.load(open(os.environ['LANE_TASK']))['files']])"
+    for f in $(python3 -c "$paths")
     do [ $f != "$STOP" ]; echo "$f ours theirs" > $f; done"""
     lane.set(group_size=2)
     lane.resolver("STOP=f2.txt\n" + script)
