@@ -48,6 +48,8 @@ class Inspection:
                 )
         if found is None and "whole-members" in self.profile.checks:
             found = self._mixed_member()
+        if found is None and "anchors" in self.profile.checks and b"*" in self.merged:
+            found = self._lost_anchor()
         return found
 
     def _syntax(self) -> Breakage | None:
@@ -92,6 +94,13 @@ class Inspection:
                 return Breakage(reason, [(item.start, item.end)])
         return None
 
+    def _lost_anchor(self) -> Breakage | None:
+        alias = _dangling_alias(self.tree)
+        if alias is None or any(map(_dangling_alias, self.side_trees)):
+            return None
+        reason = f"'{spoken(alias.text)}' would have no anchor before it"
+        return Breakage(reason, [(alias.start, alias.end)])
+
     def marked(self, breakage: Breakage) -> list[Piece]:
         """The merged text, with each side's change nearest to the fault made a conflict."""
         chosen = sorted(
@@ -114,6 +123,20 @@ class Inspection:
     def _distance(self, lines: range, breakage: Breakage) -> int:
         low, high = self._offsets[lines.start], self._offsets[lines.stop]
         return min(max(low - end, start - high + 1, 0) for start, end in breakage.spans)
+
+
+def _dangling_alias(tree: Node) -> Node | None:
+    """YAML's grammar accepts an alias of nothing, but no loader does."""
+    anchors = set()
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        if node.kind == "anchor":
+            anchors.add(node.text[1:])
+        elif node.kind == "alias" and node.text[1:] not in anchors:
+            return node
+        pending += [child for child in reversed(node.children) if b"&" in child.text or b"*" in child.text]
+    return None
 
 
 def _repeated(container: Node) -> dict[bytes, list[Item]]:

@@ -98,7 +98,7 @@ def _matches(glob: str, path: str) -> bool:
     """A glob is compared with as many of the path's last components as it has."""
     tail = "/".join(path.split("/")[-1 - glob.count("/") :])
     parts = glob.split("*")
-    return all(part in tail for part in parts) and bool(re.fullmatch(".*".join(map(re.escape, parts)), tail))
+    return all(part in tail for part in parts) and bool(re.fullmatch(".*".join(map(re.escape, parts)), tail, re.DOTALL))
 
 
 @cache

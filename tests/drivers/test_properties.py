@@ -1,0 +1,129 @@
+"""Seeded merges of generated files, in every language that has members with values."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from gitmerge_lane.merge.api import merge_file, parses
+from gitmerge_lane.merge.audit import miscounted_token
+from gitmerge_lane.merge.markers import taking
+from gitmerge_lane.merge.nodes import tokens
+from gitmerge_lane.merge.profiles import profile_for
+from gitmerge_lane.merge.structured import merge_structure
+
+pytestmark = pytest.mark.any_git
+# What opens the file, one member, what stands between two, and what closes the file.
+SHAPES = {
+    "a.py": ("", "def NAME():\n    return VALUE\n", "\n\n", ""),
+    "a.js": ("", "function NAME() {\n  return VALUE;\n}\n", "\n", ""),
+    "a.ts": ("class A {\n", "  NAME(): number { return VALUE; }\n", "", "}\n"),
+    "a.tsx": ("const a = <A ", "NAME={VALUE}", " ", " />;\n"),
+    "a.go": ("package a\n\n", "func NAME() int {\n\treturn VALUE\n}\n", "\n", ""),
+    "a.rs": ("impl A {\n", "    fn NAME() -> u32 { VALUE }\n", "", "}\n"),
+    "A.java": ("class A {\n", "    int NAME() { return VALUE; }\n", "", "}\n"),
+    "a.kt": ("", "fun NAME(): Int = VALUE\n", "", ""),
+    "a.c": ("", "int NAME(void) { return VALUE; }\n", "", ""),
+    "a.cpp": ("namespace a {\n", "int NAME() { return VALUE; }\n", "", "}\n"),
+    "A.cs": ("class A\n{\n", "    int NAME() { return VALUE; }\n", "", "}\n"),
+    "a.rb": ("class A\n", "  def NAME\n    VALUE\n  end\n", "\n", "end\n"),
+    "a.php": ("<?php\n", "function NAME() { return VALUE; }\n", "", ""),
+    "a.json": ("{\n", '  "NAME": VALUE', ",\n", "\n}\n"),
+    "b.json": ("{", '"NAME": VALUE', ", ", "}\n"),
+    "a.yaml": ("top:\n", "  NAME: VALUE\n", "", ""),
+    "a.toml": ("[top]\n", "NAME = VALUE\n", "", ""),
+    "a.xml": ("<resources>\n", '  <string name="NAME">VALUE</string>\n', "", "</resources>\n"),
+    "a.ini": ("[top]\n", "NAME = VALUE\n", "", ""),
+    "a.properties": ("", "NAME=VALUE\n", "", ""),
+    "a.po": ("", 'msgid "NAME"\nmsgstr "VALUE"\n', "\n", ""),
+    "requirements.txt": ("", "NAME==VALUE\n", "", ""),
+    "go.mod": ("module a\n\nrequire (\n", "\texample.com/NAME v1.VALUE.0\n", "", ")\n"),
+}
+each_shape = pytest.mark.parametrize("path", SHAPES)
+SEEDS = range(25)
+
+
+class Story:
+    """A base, and two sides that change, delete and add different members."""
+
+    def __init__(self, path, seed):
+        self.path, self.random = path, random.Random(seed)
+        self.numbers = iter(self.random.sample(range(100, 1000), 100))
+        self.base = dict(self.member() for _ in range(self.random.randint(5, 9)))
+        touched = self.random.sample(list(self.base), 4)
+        self.ours, self.theirs = self.edited(touched[:2]), self.edited(touched[2:])
+
+    def member(self):
+        return "".join(self.random.choices("bcdgkmpqvz", k=7)), next(self.numbers)
+
+    def edited(self, names):
+        members = self.base | {names[0]: next(self.numbers)}
+        if self.random.random() < 0.4:
+            del members[names[1]]
+        members = list(members.items())
+        for _ in range(self.random.randint(0, 2)):
+            members.insert(self.random.choice([0, len(members), self.random.randrange(len(members))]), self.member())
+        return dict(members)
+
+    def text(self, members):
+        head, member, joint, tail = SHAPES[self.path]
+        written = (member.replace("NAME", name).replace("VALUE", str(value)) for name, value in members.items())
+        return (head + joint.join(written) + tail).encode()
+
+    def merge(self, ours, theirs):
+        return merge_file(self.path, self.text(self.base), self.text(ours), self.text(theirs))
+
+
+@each_shape
+def test_an_unchanged_or_identical_side_gives_the_other(path):
+    for seed in SEEDS:
+        story = Story(path, seed)
+        base, changed = story.text(story.base), story.text(story.ours)
+        # Git settles these alone, so the engine is asked directly.
+        for sides in ((base, changed), (changed, base), (changed, changed)):
+            assert taking("base", merge_structure(profile_for(path), base, *sides)) == changed, seed
+
+
+@each_shape
+def test_independent_edits_both_survive_either_way_round(path):
+    clean = 0
+    for seed in SEEDS:
+        story = Story(path, seed)
+        merged, swapped = story.merge(story.ours, story.theirs), story.merge(story.theirs, story.ours)
+        assert merged.clean == swapped.clean, seed
+        if not merged.clean:
+            continue
+        clean += 1
+        wanted = story.ours | {name: value for name, value in story.theirs.items() if story.base.get(name) != value}
+        wanted = {name: wanted[name] for name in wanted if name not in story.base or name in story.theirs}
+        order = sorted(wanted, key=lambda name: merged.content.find(name.encode()))
+        assert merged.content == story.text({name: wanted[name] for name in order}), seed
+        assert Counter(tokens(swapped.content)) == Counter(tokens(merged.content)), seed
+        assert parses(path, merged.content) is not False
+    # A member added where a like one was deleted may be a rename, which stays a conflict.
+    assert clean >= 0.8 * len(SEEDS)
+
+
+@each_shape
+def test_two_answers_for_one_name_never_merge(path):
+    for seed in SEEDS[:8]:
+        story = Story(path, seed)
+        name, (new, value) = story.random.choice(list(story.base)), story.member()
+        without = {key: old for key, old in story.base.items() if key != name}
+
+        assert not story.merge(story.base | {name: 1}, story.base | {name: 2}).clean, seed
+        assert not story.merge(story.base | {name: 1}, without).clean, seed
+        assert not story.merge({new: value} | story.base, story.base | {new: 2}).clean, seed
+
+
+@each_shape
+def test_the_last_check_sees_any_token_lost_or_doubled(path):
+    for seed in SEEDS[:8]:
+        story = Story(path, seed)
+        (mine, value), (other, _) = story.member(), story.member()
+        sides = [story.text(story.base | added) for added in ({}, {mine: value}, {other: 7})]
+        right = story.text(story.base | {mine: value, other: 7})
+
+        assert miscounted_token(*sides, right) is None
+        assert miscounted_token(*sides, sides[1]) and miscounted_token(*sides, sides[2])
+        assert miscounted_token(*sides, right.replace(b"%d" % value, b"%d %d" % (value, value)))
