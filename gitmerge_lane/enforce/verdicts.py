@@ -13,7 +13,7 @@ from gitmerge_lane.git.repo import Repo
 VERSION = 1
 _FILE = "verdicts.jsonl"
 # `git lane doctor` offers its trial merge under this name, and looks for these words in the answer.
-TRIAL_REF = "refs/lane-doctor/trial"
+TRIAL_REF = "refs/lane-doctor-trial"
 TRIAL_SIGN = "the trial merge is"
 
 

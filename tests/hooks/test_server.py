@@ -11,11 +11,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from gitmerge_lane.config.policy import POLICY_FILE
-from gitmerge_lane.config.settings import Settings
 from gitmerge_lane.enforce.verdicts import recorded_verdicts
 from gitmerge_lane.install.installing import install_on_server
-from gitmerge_lane.seal.keys import own_keys
-from gitmerge_lane.seal.trust import editing_trust
 from tests.support.hooked import lossy_merge, project, replace_python, script, served
 from tests.support.repo import execute
 from tests.support.sealing import PERSON, commit_on, describe, describe_merge, land, policy
@@ -35,8 +32,7 @@ def refused_push(repo, server, *args, **options):
 
 
 def trust(server):
-    with editing_trust(server.open()) as trusted:
-        trusted.keys |= {key.id: key for key in own_keys(Settings())}
+    server.git("lane", "keys", "add", "-", stdin=server.git("lane", "keys", "public"))
 
 
 def test_a_side_branch_is_warned_and_is_no_way_round(repo, guarded):

@@ -16,6 +16,10 @@ from tests.support.repo import Scratch
 
 
 class _Quiet(SimpleHTTPRequestHandler):
+    def send_head(self):
+        del self.headers["If-Modified-Since"]  # it counts whole seconds, and tests publish faster
+        return super().send_head()
+
     def log_message(self, *args):
         pass
 
