@@ -93,6 +93,8 @@ class Merger:
         return self._moves is not None and self._moves.follow(mover, base, edited, replacements)
 
     def _merge_children(self, base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
+        if base is not None and (_outgrows_format(base, ours, theirs) or _outgrows_format(base, theirs, ours)):
+            raise Clash("one side changed the quotes or commas of something that the other laid out anew")
         planner = Planner(base, ours, theirs, self._follow)
         steps = planner.plan()
         if (
@@ -175,6 +177,15 @@ def _requoted(base: bytes, requoted: bytes, edited: bytes) -> bytes | None:
     if all(_PLAIN_STRING.fullmatch(text) for text in (base, requoted, edited)) and base[1:-1] == requoted[1:-1]:
         return requoted[:1] + edited[1:-1] + requoted[:1]
     return None
+
+
+def _outgrows_format(base: Node, formatted: Node, edited: Node) -> bool:
+    """A formatter chooses quotes and trailing commas by the lines it sees, so its choice may not hold for others."""
+    return (
+        edited.text.count(b"\n") != base.text.count(b"\n")
+        and same_content(base, formatted)
+        and tokens(base.text) != tokens(formatted.text)
+    )
 
 
 def _entangled(planner: Planner, base: Node) -> bool:

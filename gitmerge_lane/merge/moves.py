@@ -6,7 +6,7 @@ An edit is carried by rewriting the inputs: the mover gets it, the editor loses 
 from collections.abc import Callable
 
 from gitmerge_lane.merge.items import Item
-from gitmerge_lane.merge.nodes import Node, same_content
+from gitmerge_lane.merge.nodes import WORD, Node, same_content
 
 _LEAST_BYTES_TO_TRAVEL = 20
 _LEAST_BYTES_TO_WRAP = 6
@@ -17,6 +17,18 @@ Edit = tuple[int, int, bytes]
 
 def _squeezed(node: Node) -> bytes:
     return b"".join(node.text.split())
+
+
+def _has_near_copy(within: Node, moved: Node) -> bool:
+    """Whether the code now stands in several branches, of which only one would get the edit."""
+    words = set(WORD.findall(moved.text))
+    return any(
+        node.kind == moved.kind
+        and (node.end <= moved.start or moved.end <= node.start)
+        and node.text.partition(b"(")[0].split()[:1] == moved.text.partition(b"(")[0].split()[:1]
+        and 2 * len(words & set(WORD.findall(node.text))) >= len(words)
+        for node in within.walk()
+    )
 
 
 class Moves:
@@ -37,6 +49,8 @@ class Moves:
         if len(text) < _LEAST_BYTES_TO_WRAP:
             return False
         found = self._find(base.node, text, [item.node for item in replacements])
+        if found and any(_has_near_copy(item.node, found) for item in replacements):
+            return False
         if found is None and len(text) >= _LEAST_BYTES_TO_TRAVEL and self._text(self._base).count(text) == 1:
             found = self._find(base.node, text, [self._sides[mover]])
         return found is not None and self._carry(mover, base.node, edited.node, found)
@@ -49,7 +63,7 @@ class Moves:
         if len(text) < _LEAST_BYTES_TO_WRAP or base.kind != edited.kind or text in _squeezed(edited):
             return False
         found = self._find(base, text, wrapper.children)
-        return found is not None and self._carry(mover, base, edited, found)
+        return found is not None and not _has_near_copy(wrapper, found) and self._carry(mover, base, edited, found)
 
     def rewritten(self, side: int) -> bytes:
         source, parts, position = self._sides[side].source, [], 0

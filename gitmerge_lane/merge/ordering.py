@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 
 from gitmerge_lane.merge.items import Item
+from gitmerge_lane.merge.releases import release_of
 
 _SAME_NEWS = 0.75
 _NEIGHBOURS = 12
@@ -21,7 +22,14 @@ def can_interleave(ours: list[Item], theirs: list[Item]) -> bool:
     if any(map(_is_bracket, ours)) and any(map(_is_bracket, theirs)):
         return False
     kept = [{item.rule.space for item in run if item.rule and item.rule.order == "kept"} for run in (mine, other)]
-    return not kept[0] & kept[1] and not _say_the_same(mine, other)
+    # Releases from two branches are filed by version in some projects, and by date in others.
+    both_released = all(all(map(_is_released, run)) for run in (mine, other))
+    return not (kept[0] & kept[1] or both_released or _say_the_same(mine, other))
+
+
+def _is_released(item: Item) -> bool:
+    release = release_of(item.node) if item.rule and item.rule.order == "newest" else None
+    return release is not None and not release[1]
 
 
 def _is_bracket(item: Item) -> bool:

@@ -11,6 +11,8 @@ from gitmerge_lane.merge.ordering import can_interleave, interleave
 OURS, THEIRS = 0, 1
 SAME_PLACE = "both sides added or rewrote something at the same place"
 EDIT_AND_DELETION = "one side changed what the other deleted"
+ADDED_TO_A_REWRITE = "one side added to what the other moved or rewrote"
+_ITEMS_IN_A_REWRITE = 3
 
 
 class Slot:
@@ -141,7 +143,7 @@ class Planner:
                 raise Clash("one side moved what the other deleted")
             return []
         for remover, edited in ((OURS, versions[THEIRS]), (THEIRS, versions[OURS])):
-            if edited is None or edited.same_as(item):
+            if edited is None or (edited.same_as(item) and tokens(edited.text) == tokens(item.text)):
                 continue
             if item.rule and item.rule.survives:
                 emptied = Item(item.node.with_children(item.node.children[:1]), [], [])
@@ -179,11 +181,13 @@ class Planner:
     def _check_beside_deletion(self, side: int, replaced: range, run: list[Item], old: range) -> None:
         other = self.sides[1 - side]
         gone = [index for index in replaced if index not in other.kept]
+        around = [index for index in (replaced.start - 1, replaced.stop) if index in old and index not in other.kept]
         if any(item.is_free for item in run) and all(item.is_free or item.node.is_comment for item in run):
+            if not replaced and len(around) == 2:  # its group is gone from here, and it would be left behind
+                raise Clash(ADDED_TO_A_REWRITE)
             if any(self.base[index].likeness(item) > 0.6 for index in gone[:50] for item in run[:50]):
                 raise Clash(EDIT_AND_DELETION)
             return
-        around = [index for index in (replaced.start - 1, replaced.stop) if index in old and index not in other.kept]
         if gone or (around and not run[0].node.profile.blocks) or len(around) == 2:
             raise Clash(EDIT_AND_DELETION)
 
@@ -196,6 +200,10 @@ class Planner:
         one_holds_all = len(shared) == min(len(ours), len(theirs))
         if replaced[OURS] & replaced[THEIRS] and not one_holds_all:
             raise Clash("both sides replaced the same thing, differently")
+        if any(
+            len(replaced[side]) >= _ITEMS_IN_A_REWRITE and len(shared) < len(new[1 - side]) for side in (OURS, THEIRS)
+        ):
+            raise Clash(ADDED_TO_A_REWRITE)
         places = [side[0][0].start + side[-1][0].stop for side in runs]
         merged: list[Slot] = []
         left = right = 0

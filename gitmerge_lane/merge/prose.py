@@ -18,7 +18,7 @@ def pick(base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
 
 
 def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """As git does, except that a line edited in place does not conflict with a change beside it."""
+    """As git does, except that lines edited in place do not conflict with each other or with a deletion beside them."""
     b, o, t = (text.split(b"\n") for text in (base, ours, theirs))
     merged: list[bytes | None] = []
     kept = [_kept_lines(b, side) for side in (o, t)]
@@ -26,6 +26,12 @@ def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
         before, our_lines, their_lines = b[old.start : old.stop], o[mine.start : mine.stop], t[other.start : other.stop]
         if before not in (our_lines, their_lines) and our_lines != their_lines:
             return None
+        if our_lines != their_lines and before in (our_lines, their_lines):
+            # With nothing but text to go by, a new line may well say again what the other side put in the next.
+            adder, editor, span = (our_lines, t, other) if before == their_lines else (their_lines, o, mine)
+            beside = [(old.start - 1, span.start - 1), (old.stop, span.stop)]
+            if adder and any(0 <= i < len(b) and b[i] != editor[j] for i, j in beside):
+                return None
         merged += their_lines if our_lines == before else our_lines
         if old.stop < len(b):
             merged.append(pick(b[old.stop], o[mine.stop], t[other.stop]))

@@ -8,7 +8,7 @@ from gitmerge_lane.merge.profiles import regex
 Release = tuple[bytes, bool]  # its version or title, and whether it is still to come
 
 
-def _release_of(section: Node) -> Release | None:
+def release_of(section: Node) -> Release | None:
     heading, *body = section.children
     status = [node.text for node in body[:1] if node.kind == "paragraph" and len(node.text) < 100]
     pending = regex(section.profile.pending)
@@ -21,7 +21,7 @@ def _release_of(section: Node) -> Release | None:
 def _entries(node: Node, release: Release | None = None) -> Iterator[tuple[bytes, Release | None, Node]]:
     for child in node.children:
         if child.kind == "section":
-            own = _release_of(child)
+            own = release_of(child)
             yield from _entries(child, own if own and (own[0] or not release) else release)
         elif child.kind == "entry":
             yield b" ".join(child.text.split()), release, child

@@ -7,6 +7,7 @@ from gitmerge_lane.merge.breakage import Inspection
 from gitmerge_lane.merge.engine import MAX_DEPTH, Merger, TooDeep
 from gitmerge_lane.merge.layout import shifts
 from gitmerge_lane.merge.markers import Conflict, Piece, taking
+from gitmerge_lane.merge.meetings import reworked_by_both
 from gitmerge_lane.merge.moves import Moves
 from gitmerge_lane.merge.nodes import Node
 from gitmerge_lane.merge.profiles import Profile, regex
@@ -78,9 +79,10 @@ def vet(profile: Profile, base: bytes, ours: bytes, theirs: bytes, pieces: list[
         raise Unmergeable("the merged file does not parse")
     if conflicts:
         return
-    if "names" in profile.checks and (
-        reason := broken_reference(read_tree(profile, base), inspection.side_trees, merged)
-    ):
+    old_tree = read_tree(profile, base)
+    if "names" in profile.checks and (reason := broken_reference(old_tree, inspection.side_trees, merged)):
         raise Unmergeable(reason)
+    if profile.tight and reworked_by_both(old_tree, ours, theirs):
+        raise Unmergeable("both sides reworked the same stretch of code")
     if phrase := missed_sweep(base, ours, theirs):
         raise Unmergeable(f"one side replaced '{phrase.decode(errors='replace')}' where the other wrote more of it")

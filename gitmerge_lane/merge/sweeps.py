@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from gitmerge_lane.merge.diffing import changes
+from gitmerge_lane.merge.meetings import TOKEN, meetings
 from gitmerge_lane.merge.nodes import WORD
 
-_TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\w\s]")
+_LONGEST_SPELLING = 5
+_MOST_RESPELLINGS = 100
 
 Phrase = tuple[bytes, ...]
 
@@ -20,34 +21,11 @@ def _phrases(lines: list[bytes], pattern: re.Pattern[bytes], size: int) -> Count
     return found
 
 
-def _meetings(base: list[bytes], sides: list[list[bytes]]) -> Iterator[tuple[list[bytes], list[list[bytes]]]]:
-    """Each stretch where changes of both sides touch: the base's lines, and each side's."""
-    hunks = sorted(
-        (old.start, old.stop, side, new.start, new.stop) for side in (0, 1) for old, new in changes(base, sides[side])
-    )
-    index = 0
-    while index < len(hunks):
-        group, stop = [hunks[index]], hunks[index][1]
-        while (index := index + 1) < len(hunks) and hunks[index][0] <= stop:
-            group.append(hunks[index])
-            stop = max(stop, hunks[index][1])
-        start = group[0][0]
-        own = [[hunk for hunk in group if hunk[2] == side] for side in (0, 1)]
-        if all(own):
-            yield (
-                base[start:stop],
-                [
-                    lines[h[0][3] - (h[0][0] - start) : h[-1][4] + stop - h[-1][1]]
-                    for lines, h in zip(sides, own, strict=True)
-                ],
-            )
-
-
 def missed_sweep(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """The old spelling, if the merge would bring it back."""
     texts = (ours, theirs)
-    for old, versions in _meetings(base.split(b"\n"), [text.split(b"\n") for text in texts]):
-        for pattern, size in ((WORD, 1), (WORD, 2), (_TOKEN, 3)):
+    for _, old, versions in meetings(base.split(b"\n"), [text.split(b"\n") for text in texts]):
+        for pattern, size in ((WORD, 1), (WORD, 2), (TOKEN, 3)):
             before = _phrases(old, pattern, size)
             after = [_phrases(lines, pattern, size) for lines in versions]
             # Deleting lines is not respelling them.
@@ -57,11 +35,30 @@ def missed_sweep(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
                         continue
                     if (
                         count > 1
-                        if pattern is _TOKEN
+                        if pattern is TOKEN
                         else _occurrences(base, phrase) > 1 and not _occurrences(texts[side], phrase)
                     ):
                         return (b" " if pattern is WORD else b"").join(phrase)
+        if spelling := _copied_old_spelling(old, versions):
+            return spelling
     return None
+
+
+def _copied_old_spelling(old: list[bytes], versions: list[list[bytes]]) -> bytes | None:
+    """One side changed a few tokens, and the other wrote them again with the same neighbours, as in a copied line."""
+    base, *sides = (TOKEN.findall(b"\n".join(lines)) for lines in (old, *versions))
+    for own, other in (sides, sides[::-1]):
+        for gone, come in changes(base, own)[:_MOST_RESPELLINGS]:
+            if 0 < len(gone) <= _LONGEST_SPELLING and 0 < len(come) <= _LONGEST_SPELLING:
+                phrase = base[max(0, gone.start - 1) : gone.stop + 1]
+                is_telling = sum(token[:1].isalpha() for token in phrase) > 1  # `: number;` is anybody's
+                if is_telling and not _count(own, phrase) and _count(other, phrase) > _count(base, phrase):
+                    return b" ".join(phrase)
+    return None
+
+
+def _count(text: list[bytes], phrase: list[bytes]) -> int:
+    return b"\0\0".join([b"", *text, b""]).count(b"\0%s\0" % b"\0\0".join(phrase))
 
 
 def _occurrences(text: bytes, words: Phrase) -> int:

@@ -164,8 +164,8 @@ class Planter:
             yield self.fault("a test skipped", "vanished-test", path, content[:opened] + skip + content[opened:])
 
     def markers(self, path):
-        if path in self.conflicted and (marked := self.read(self.stock.tree, path)):
-            conflicts = list(CONFLICT.finditer(marked))
+        marked = self.read(self.stock.tree, path) if path in self.conflicted else None
+        if marked and (conflicts := list(CONFLICT.finditer(marked))):
             left = self.random.choice(conflicts).start()
             content = CONFLICT.sub(lambda match: match[0] if match.start() == left else match[1] + match[3], marked)
             yield self.fault("markers left", "markers", path, content)
