@@ -1,5 +1,6 @@
 """Classifies the merges of a whole history, in batches and on several cores."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -20,6 +21,7 @@ from gitmerge_lane.errors import BadInput, Broken, LaneError
 from gitmerge_lane.git.merging import clean_merge_trees, scratch_objects
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.trees import read_blob, tree_id
+from gitmerge_lane.secrets import mask
 
 _BATCH = 50
 
@@ -31,9 +33,13 @@ class Audited:
     commit: str
     date: str  # the committer's, in ISO 8601
     author: str
-    subject: str
+    unmasked_subject: str
     verdict: Verdict | None
     refusal: LaneError | None = None
+
+    @property
+    def subject(self) -> str:
+        return mask(self.unmasked_subject)  # only when shown: the hooks never need the scanner for it
 
 
 def audit(
@@ -81,6 +87,8 @@ def _start_worker() -> None:
     for ending in (signal.SIGINT, signal.SIGHUP):
         signal.signal(ending, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    gc.freeze()
+    gc.set_threshold(50_000)  # the work makes millions of small objects, and few cycles
 
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
 
 from gitmerge_lane.classify.lines import Lines
 from gitmerge_lane.classify.verdict import ALARMS, Finding
@@ -58,7 +57,9 @@ def spanning(spans: Iterable[range]) -> range | None:
 def _excerpt(sign: str, lines: Lines) -> list[str]:
     if not lines:
         return []
-    text = "\n".join(line[:_MASKED_BYTES].rstrip(b"\r\n").decode(errors="replace") for line in islice(lines, 200))
+    # A private key is recognised by its end too, which may lie beyond what is shown.
+    scanned = lines[: 200 if any(b"PRIVATE KEY" in line for line in lines[:_DIFF_LINES]) else _DIFF_LINES]
+    text = "\n".join(line[:_MASKED_BYTES].rstrip(b"\r\n").decode(errors="replace") for line in scanned)
     shown = [sign + line[:_DIFF_WIDTH] for line in mask(text).split("\n")[:_DIFF_LINES]]
     return shown + [f"{sign}... and {len(lines) - _DIFF_LINES:,} more"] * (len(lines) > _DIFF_LINES)
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from gitmerge_lane.errors import BadInput
 from gitmerge_lane.git.repo import GitFailed, Repo
 from gitmerge_lane.git.trees import read_commit
-from gitmerge_lane.secrets import mask
 
 # Options of `git log` that only choose commits. Others would change what it prints, or write a file.
 _CHOOSING = (
@@ -44,7 +43,7 @@ def list_merges(repo: Repo, revisions: Sequence[str]) -> list[Listed]:
         commit, shown, date, author, subject = line.split("\0", 4)
         parents = tuple(shown.split() if merges_only else map(str, read_commit(repo, commit).parent_ids))
         if len(parents) > 1:
-            merges.append(Listed(commit, parents, date, author, mask(subject)))
+            merges.append(Listed(commit, parents, date, author, subject))
     return merges
 
 

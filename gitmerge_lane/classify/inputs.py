@@ -1,6 +1,5 @@
 """What went into a merge: its parents, their base, and each file's version in them, followed across renames."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,7 +13,17 @@ from gitmerge_lane.git.merging import Conflict, Merge, stock_merge
 from gitmerge_lane.git.partial import fetch_changed_blobs, is_partial
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.stock import stock_git
-from gitmerge_lane.git.trees import FOLDER, SUBMODULE, Entry, changed_entries, entry_at, read_blob, read_tree, tree_id
+from gitmerge_lane.git.trees import (
+    FOLDER,
+    SUBMODULE,
+    Entry,
+    changed_entries,
+    entries_beyond,
+    entry_at,
+    read_blob,
+    subfolder,
+    tree_id,
+)
 
 _RENAME_LIMIT = 7000  # a merge's own
 
@@ -108,18 +117,20 @@ def combined_files(repo: Repo, parents: Sequence[str], tree: str) -> dict[str, E
     found = {}
 
     def walk(prefix: str, folder: str, others: Sequence[str]) -> None:
-        listings = [{item.raw_name: item for item in read_tree(repo, other)} for other in others]
-        for item in read_tree(repo, folder):
-            twins = [listing[item.raw_name] for listing in listings if item.raw_name in listing]
-            if all(twin.id != item.id for twin in twins):
-                path, entry = prefix + os.fsdecode(item.raw_name or b""), Entry(int(item.filemode), str(item.id))
-                if entry.mode == FOLDER:
-                    walk(path + "/", entry.id, [str(twin.id) for twin in twins if twin.filemode == FOLDER])
-                elif entry.is_file:
-                    found[path] = entry
+        for name, entry in entries_beyond(repo, folder, others).items():
+            if entry.mode == FOLDER:
+                twins = (subfolder(repo, other, name) for other in others)
+                walk(f"{prefix}{name}/", entry.id, [twin for twin in twins if twin])
+            elif entry.is_file and all(_id_at(repo, other, name) != entry.id for other in others):
+                found[prefix + name] = entry
 
     walk("", tree, parents)
     return found
+
+
+def _id_at(repo: Repo, tree: str, name: str) -> str | None:
+    entry = entry_at(repo, tree, name)
+    return entry.id if entry else None
 
 
 def find_renames(repo: Repo, old: str, new: str) -> dict[str, str]:

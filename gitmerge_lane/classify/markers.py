@@ -23,6 +23,11 @@ class Region:
     theirs: range
 
 
+def is_marker(line: bytes) -> bool:
+    """One that a parent committed by mistake is nobody's work."""
+    return line.startswith((b"<" * _USUAL_SIZE + b" ", b">" * _USUAL_SIZE + b" "))
+
+
 def find_regions(lines: Lines, ours: bytes, theirs: bytes) -> list[Region]:
     """The conflicts of a stock merge. The sides' own text tells git's markers from lines that only look like them."""
     regions: list[Region] = []

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from gitmerge_lane.classify.evidence import Evidence
 from gitmerge_lane.classify.inputs import Inputs
-from gitmerge_lane.classify.lines import split_lines
 from gitmerge_lane.classify.verdict import Origin
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.stock import stock_git
@@ -89,4 +88,4 @@ def _count(inputs: Inputs, blob: str, lines: set[bytes]) -> Counter[bytes]:
         content = inputs.content(Entry(FILE, blob)) if blob.strip("0") else b""
     except MissingObject:  # a submodule's commit, or a blob that a partial clone left out
         content = b""
-    return Counter(filter(lines.__contains__, split_lines(content)))
+    return Counter(filter(lines.__contains__, content.splitlines(keepends=True)))

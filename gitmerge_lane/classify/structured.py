@@ -1,7 +1,6 @@
 """What git makes with the drivers, worked out in process from the stock merge."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -13,10 +12,10 @@ from gitmerge_lane.git.merging import Conflict, Merge
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.stock import attribute_files, stock_git
 from gitmerge_lane.git.trees import Entry, edit_tree, entry_at, read_blob, write_blob
-from gitmerge_lane.merge.api import FileMerge, merge_file
+from gitmerge_lane.merge.api import FileMerge, may_merge_to, merge_file
 
 _MERGED_BY_CONTENT = ("content", "add/add")
-_WORD = re.compile(rb"[A-Za-z0-9]+")
+_WORDS_ONLY = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _REMEMBERED_BYTES = 1 << 18
 
 # The lane asks about the same files when it merges and again at each guard.
@@ -74,17 +73,18 @@ class DriversWork:
     def _is_solved(self, path: str) -> bool:
         if path not in self._known:
             call, entry = self._candidates[path]
-            merged = run_driver(self._repo, call)
-            self._known[path] = bool(merged and merged.clean and merged.content == read_blob(self._repo, entry.id))
+            base, ours, theirs, result = self._texts(call, entry)
+            merged = run_driver(self._repo, call) if may_merge_to(base, ours, theirs, result) else None
+            self._known[path] = bool(merged and merged.clean and merged.content == result)
         return self._known[path]
 
     def _has_both_sides(self, call: DriverCall, entry: Entry) -> bool:
         """A driver loses no word that a side brought, and makes none up."""
-        base, ours, theirs, result = (
-            set(_WORD.findall(read_blob(self._repo, each.id))) if each else set()
-            for each in (call.base, call.ours, call.theirs, entry)
-        )
+        base, ours, theirs, result = (set(text.translate(_WORDS_ONLY).split()) for text in self._texts(call, entry))
         return (ours | theirs) - base <= result <= ours | theirs
+
+    def _texts(self, call: DriverCall, entry: Entry) -> list[bytes]:
+        return [read_blob(self._repo, each.id) if each else b"" for each in (call.base, call.ours, call.theirs, entry)]
 
 
 def driver_calls(inputs: Inputs, only: set[str] | None = None) -> list[DriverCall]:

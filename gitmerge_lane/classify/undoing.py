@@ -10,6 +10,7 @@ from gitmerge_lane.classify.alignment import Edit
 from gitmerge_lane.classify.changes import CleanChange
 from gitmerge_lane.classify.comparison import ComparedFile
 from gitmerge_lane.classify.lines import BOM, Lines, cut, key, keys, share, tokens, words
+from gitmerge_lane.classify.markers import is_marker
 from gitmerge_lane.classify.whereabouts import Whereabouts
 
 _STILL_THERE = 0.5  # share of a line that its replacement must keep for it to count as edited
@@ -81,6 +82,7 @@ class LossFinder:
     def _is_accounted_for(self, line: bytes, sides: Sequence[int]) -> bool:
         return (
             self.whereabouts.is_moved(line)
+            or is_marker(line)
             or self.whereabouts.was_deleted_in_a_conflict(line)
             or self._was_only_reformatted(key(line), sides)
             or self._is_needless_import(line, sides)

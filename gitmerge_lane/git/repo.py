@@ -110,6 +110,9 @@ class Repo:
         """The object store alone, with no refs or config, so reftable and sparse indexes do not matter."""
         import pygit2  # 130 ms, which `status` and `--version` must not pay
 
+        # libgit2 caches no blobs by default, and the classifier reads each several times, through long delta chains.
+        pygit2.settings.cache_object_limit(pygit2.enums.ObjectType.BLOB, 1 << 19)
+        pygit2.settings.cache_max_size(32 << 20)
         primary, *alternates = self.object_dirs
         store = pygit2.Odb(str(primary))
         for folder in alternates:

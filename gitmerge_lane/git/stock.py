@@ -12,10 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import pygit2
-
 from gitmerge_lane.git.repo import Repo, run_git
-from gitmerge_lane.git.trees import EXECUTABLE, FILE, FOLDER, read_blob, read_tree
+from gitmerge_lane.git.trees import FOLDER, entries_beyond, entry_at, read_blob, subfolder
 
 AttributeFiles = tuple[tuple[str, str], ...]  # path and blob id
 
@@ -80,18 +78,14 @@ def _environment(repo: Repo, folder: Path) -> dict[str, str]:
 def attribute_files(repo: Repo, ours: str, theirs: str) -> AttributeFiles:
     """The `.gitattributes` of `ours` in the folders where the two differ, which are the only ones a merge opens."""
 
-    def walk(prefix: str, folder: pygit2.Tree, other: pygit2.Tree | None) -> Iterator[tuple[str, str]]:
-        for item in folder:
-            if item.filemode == FOLDER:
-                name = os.fsdecode(item.raw_name or b"")
-                twin = other[name] if other is not None and name in other else None
-                if (twin is None or twin.id != item.id) and _is_plain_name(name):
-                    inner = read_tree(repo, str(twin.id)) if twin is not None and twin.filemode == FOLDER else None
-                    yield from walk(f"{prefix}{name}/", read_tree(repo, str(item.id)), inner)
-            elif item.raw_name == b".gitattributes" and item.filemode in (FILE, EXECUTABLE):
-                yield f"{prefix}.gitattributes", str(item.id)
+    def walk(prefix: str, folder: str, other: str | None) -> Iterator[tuple[str, str]]:
+        if (found := entry_at(repo, folder, ".gitattributes")) and found.is_file:
+            yield f"{prefix}.gitattributes", found.id
+        for name, entry in entries_beyond(repo, folder, [other] if other else []).items():
+            if entry.mode == FOLDER and _is_plain_name(name):
+                yield from walk(f"{prefix}{name}/", entry.id, other and subfolder(repo, other, name))
 
-    return tuple(walk("", read_tree(repo, ours), read_tree(repo, theirs)))
+    return tuple(walk("", ours, theirs))
 
 
 def _is_plain_name(name: str) -> bool:

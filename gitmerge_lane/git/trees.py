@@ -1,8 +1,10 @@
 """Reads and writes files in trees, in process."""
 
 import os
+import re
+import stat
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import pygit2
@@ -11,6 +13,7 @@ from gitmerge_lane.errors import BadInput
 from gitmerge_lane.git.repo import Repo
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE, FOLDER = 0o100644, 0o100755, 0o120000, 0o160000, 0o040000
+_RECORD = re.compile(rb"([0-7]+) ([^\0]*)\0(.{20})", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +78,25 @@ def read_file(repo: Repo, treeish: str, path: str) -> bytes | None:
 
 def write_blob(repo: Repo, content: bytes) -> str:
     return str(repo.objects.create_blob(content))
+
+
+def entries_beyond(repo: Repo, tree: str, others: Iterable[str]) -> dict[str, Entry]:
+    """What one folder holds that none of the others does. The sets of raw records spare an object for each file."""
+    own, *rest = (_RECORD.findall(read_tree(repo, treeish).read_raw()) for treeish in (tree, *others))
+    return {
+        os.fsdecode(name): Entry(_canonical(int(mode, 8)), raw_id.hex())
+        for mode, name, raw_id in sorted(set(own).difference(*rest), key=lambda record: record[1])
+    }
+
+
+def _canonical(mode: int) -> int:
+    """Old trees hold other permissions, which git reads as these."""
+    return (EXECUTABLE if mode & 0o100 else FILE) if stat.S_ISREG(mode) else stat.S_IFMT(mode)
+
+
+def subfolder(repo: Repo, tree: str, name: str) -> str | None:
+    folder = read_tree(repo, tree)
+    return str(folder[name].id) if name in folder and folder[name].filemode == FOLDER else None
 
 
 def changed_entries(repo: Repo, old: str, new: str) -> dict[str, tuple[Entry | None, Entry | None]]:

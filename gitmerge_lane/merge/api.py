@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gitmerge_lane.merge import stock
+from gitmerge_lane.merge.audit import miscounted_token
 from gitmerge_lane.merge.breakage import Inspection
 from gitmerge_lane.merge.markers import Style
 from gitmerge_lane.merge.profiles import globs_by_language, load_profile, profile_for
@@ -28,6 +29,11 @@ def merge_file(path: str, base: bytes, ours: bytes, theirs: bytes) -> FileMerge:
         except Exception as error:
             outcome.reason = f"the driver failed: {error!r}"
     return FileMerge(outcome.content, outcome.clean, outcome.reason)
+
+
+def may_merge_to(base: bytes, ours: bytes, theirs: bytes, result: bytes) -> bool:
+    """A quick test that every conflict which the driver resolves passes."""
+    return miscounted_token(*map(Encoding(base, ours, theirs).strip, (base, ours, theirs, result))) is None
 
 
 def find_breakage(path: str, base: bytes, ours: bytes, theirs: bytes, merged: bytes) -> str | None:

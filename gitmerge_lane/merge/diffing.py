@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import compress, count, pairwise
+from operator import ne
 
 Pairs = list[tuple[int, int]]
 _EXACT_CELLS = 10_000
@@ -10,6 +12,8 @@ _EXACT_CELLS = 10_000
 
 def rising(pairs: Pairs) -> Pairs:
     """The longest run of the pairs, taken in order, whose second numbers rise."""
+    if all(one[1] < two[1] for one, two in pairwise(pairs)):
+        return pairs
     ends: list[int] = []
     chains: list[int] = []
     links: list[int] = []
@@ -68,8 +72,9 @@ def common(old: Sequence[Hashable], new: Sequence[Hashable]) -> Pairs:
     while pending:
         left, right = pending.pop()
         size = min(len(left), len(right))
-        front = next((n for n in range(size) if old[left.start + n] != new[right.start + n]), size)
-        back = next((n for n in range(size - front) if old[left.stop - 1 - n] != new[right.stop - 1 - n]), size - front)
+        one, two = old[left.start : left.stop], new[right.start : right.stop]
+        front = next(compress(count(), map(ne, one, two)), size)
+        back = min(next(compress(count(), map(ne, reversed(one), reversed(two))), size), size - front)
         pairs += zip(left[:front], right[:front], strict=True)
         pairs += zip(left[len(left) - back :], right[len(right) - back :], strict=True)
         left, right = left[front : len(left) - back], right[front : len(right) - back]

@@ -7,6 +7,7 @@ from gitmerge_lane.merge.profiles import Profile
 
 WORD = re.compile(rb"[\w\x80-\xff]+")
 _TOKEN = re.compile(rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w\x80-\xff]+|\S""")
+_MAYBE_LAYOUT = b" \t\r\n\f\v,'\""
 _INDENT = re.compile(rb"[ \t]*")
 
 
@@ -77,7 +78,10 @@ class Node:
 
 def same_content(one: Node, other: Node) -> bool:
     """Whether two nodes differ at most in layout."""
-    return one.text == other.text or (_plain(one.text) == _plain(other.text) and one.shape() == other.shape())
+    mine, theirs = one.text, other.text
+    if mine.translate(None, _MAYBE_LAYOUT) != theirs.translate(None, _MAYBE_LAYOUT):
+        return False  # the usual answer, without making tokens of a whole file
+    return mine == theirs or (_plain(mine) == _plain(theirs) and one.shape() == other.shape())
 
 
 def _plain(text: bytes) -> list[bytes]:

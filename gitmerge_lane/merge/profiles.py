@@ -96,6 +96,8 @@ def globs_by_language() -> dict[str, list[str]]:
 
 def _matches(glob: str, path: str) -> bool:
     """A glob is compared with as many of the path's last components as it has."""
+    if not path.endswith(glob.rpartition("*")[2]):
+        return False
     tail = "/".join(path.split("/")[-1 - glob.count("/") :])
     parts = glob.split("*")
     return all(part in tail for part in parts) and bool(re.fullmatch(".*".join(map(re.escape, parts)), tail, re.DOTALL))
@@ -104,11 +106,12 @@ def _matches(glob: str, path: str) -> bool:
 @cache
 def language_of(path: str) -> str | None:
     """The language with the most specific glob that fits."""
+    lowered = path.lower()
     fitting = [
         (len(glob) - 2 * glob.count("*"), name)
         for name, globs in globs_by_language().items()
         for glob in globs
-        if _matches(glob.lower(), path.lower())
+        if _matches(glob.lower(), lowered)
     ]
     return max(fitting)[1] if fitting else None
 

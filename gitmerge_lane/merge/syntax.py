@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import accumulate
 
 from gitmerge_lane.merge.nodes import Node, tokens
@@ -69,6 +70,7 @@ def _xml(source: bytes) -> None:
 _VALIDATORS: dict[str, Callable[[bytes], None]] = {"python": _python, "json": _json, "toml": _toml, "xml": _xml}
 
 
+@lru_cache(maxsize=8)
 def passes_validator(profile: Profile, source: bytes) -> bool:
     """A strict parser may refuse a dialect, so a failure counts only against files whose sources passed."""
     try:

@@ -108,10 +108,11 @@ def push(scratch, clone, rounds):
     git(scratch, "clone", "-q", "--bare", "--shared", source, history)
     git(scratch, "init", "-q", "--bare", empty)
     git(history, "push", "-q", empty, f"{old}:refs/heads/main")
+    plain = shutil.copytree(empty, scratch / "plain")
     (empty / "lane").mkdir()
     (empty / "lane/policy.toml").write_text(policy("guard")[POLICY_FILE])
     git(empty, "lane", "install", "--server")
-    logs, starts, pushes = [], [], []
+    logs, starts, pushes, unhooked = [], [], [], []
     for _ in range(rounds):
         server = shutil.copytree(empty, scratch / "copy")
         logs.append(timed("git", "log", "--merges", "--remerge-diff", f"{old}..{new}", cwd=history))
@@ -119,13 +120,18 @@ def push(scratch, clone, rounds):
         pushes.append(timed("git", "push", "-q", server, f"{new}:refs/heads/main", cwd=history))
         assert "lane: " in pushes[-1].stderr, pushes[-1].stderr
         shutil.rmtree(server)
+        shutil.copytree(plain, server)
+        unhooked.append(timed("git", "push", "-q", server, f"{new}:refs/heads/main", cwd=history))
+        shutil.rmtree(server)
     size = [git(history, "rev-list", "--count", *only, f"{old}..{new}") for only in ([], ["--merges"])]
     print("push of {} commits with {} merges,".format(*size), "refused" if pushes[0].exit_code else "accepted")
     for unit in ("seconds", "cpu_seconds"):
-        log, start, took = (statistics.median(getattr(run, unit) for run in runs) for runs in (logs, starts, pushes))
-        ratio = (took - start) / log
+        log, start, took, bare = (
+            statistics.median(getattr(run, unit) for run in runs) for runs in (logs, starts, pushes, unhooked)
+        )
         print(
-            f"push     {unit:12} {took:.3f}, one start {start:.3f}, git log {log:.3f}: {ratio:.1f} times (at most 10)"
+            f"push     {unit:12} {took:.3f}, with no hook {bare:.3f}, one start {start:.3f}, git log {log:.3f}: "
+            f"{(took - start) / log:.1f} times (at most 10), of which the hook {(took - bare - start) / log:.1f}"
         )
 
 

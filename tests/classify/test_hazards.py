@@ -37,6 +37,12 @@ def test_markers_that_a_parent_had_are_neither_alarm_nor_conflict(history):
     assert summary(resolved_as(history, "n = 2 + 3", around={2: BLOCK})) == ["resolved"]
 
 
+def test_taking_out_markers_that_a_parent_committed_drops_nothing(history):
+    marked = {10: "<<<<<<< HEAD\nkept = 1\n=======\n>>>>>>> topic"}
+    versions = ({}, marked, {1: "theirs"}, {1: "theirs", 10: "kept = 1"})
+    assert alarms(history.verdict(*({"f": numbered(lines)} for lines in versions))) == []
+
+
 def test_inherited_markers_do_not_cover_for_new_ones(history):
     assert alarms(resolved_as(history, BLOCK, around={2: BLOCK})) == ["markers"]
 
