@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +15,9 @@ from gitmerge_lane.classify.whereabouts import Whereabouts
 
 _STILL_THERE = 0.5  # share of a line that its replacement must keep for it to count as edited
 _IMPORT = re.compile(rb"\s*(?:import\b|from \S+ import\b|use [\w\\:]+|(?:var|const|let) .*= require\()")
+_NOT_IMPORTED = re.compile(
+    rb"""from\s+\S+|=.*|["'].*["']|\w+(?:::|\\|\.(?=[A-Za-z_]))|\b(?:import|static|type|use|as|var|const|let)\b"""
+)
 
 
 @dataclass(frozen=True)
@@ -101,9 +104,11 @@ class LossFinder:
         if not file.regions or not _IMPORT.match(line) or file.entry in file.versions.parents:
             return False
         in_conflicts = (at for region in file.regions for at in (region.theirs if sides[-1] else region.ours))
-        used = set(tokens(file.stock[at] for at in in_conflicts if key(file.stock[at]) != key(line)))
-        imported = {token for token in tokens([line]) if token not in self._result_tokens and token[:1].isalpha()}
-        return bool(imported & used)
+        used = _names(file.stock[at] for at in in_conflicts if key(file.stock[at]) != key(line))
+        imported = _names([_NOT_IMPORTED.sub(b" ", line)])
+        # The other side does without the import, so its uses of the word need none.
+        result, other = _names(file.result), _names(file.parents[0 if sides[-1] else -1])
+        return bool(imported & used) and all(result[name] <= other[name] for name in imported)
 
     def _not_edited(self, gone: list[int]) -> list[int]:
         stock = self.file.stock
@@ -138,9 +143,10 @@ class LossFinder:
         file = self.file
         return Counter(keys(file.base)), Counter(keys(file.result)), [Counter(keys(lines)) for lines in file.parents]
 
-    @cached_property
-    def _result_tokens(self) -> set[bytes]:
-        return set(tokens(self.file.result))
+
+def _names(lines: Iterable[bytes]) -> Counter[bytes]:
+    """Folded, so that a trait such as `IntoPy` is used by its method `into_py`."""
+    return Counter(token.lower().replace(b"_", b"") for token in tokens(lines) if token[:1].isalpha())
 
 
 def _as_saved(lines: Lines) -> bytes | None:

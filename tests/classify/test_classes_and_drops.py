@@ -107,6 +107,15 @@ def test_an_import_may_go_with_the_code_that_lost_a_conflict(history):
     assert history.verdict(BASE, {"f": numbered({10: "ours"})}, theirs, still_used).alarms
 
 
+@pytest.mark.parametrize(
+    ("imported", "use"), [("var line = require('x')", "line(x)"), ("use pyo3::IntoPy;", "x.into_py(py)")]
+)
+def test_so_may_one_whose_name_is_a_common_word_or_a_trait(history, imported, use):
+    ours, theirs = {"f": numbered({10: "ours"})}, {"f": numbered({1: f"{imported}\nline 1", 10: use, 18: "more"})}
+    assert not history.verdict(BASE, ours, theirs, {"f": numbered({10: "ours", 18: "more"})}).alarms
+    assert history.verdict(BASE, ours, theirs, {"f": numbered({10: f"ours\n{use}\n{use}", 18: "more"})}).alarms
+
+
 @pytest.mark.parametrize("saved", ["\ufeff" + TEXT, TEXT.rstrip()], ids=["byte order mark", "last newline"])
 def test_what_editors_do_unasked_is_nobodys_change(history, saved):
     assert not history.verdict(BASE, ELSEWHERE, {"f": saved}, {"f": TEXT}).alarms

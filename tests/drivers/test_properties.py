@@ -11,34 +11,9 @@ from gitmerge_lane.merge.markers import taking
 from gitmerge_lane.merge.nodes import tokens
 from gitmerge_lane.merge.profiles import profile_for
 from gitmerge_lane.merge.structured import merge_structure
+from tests.support.driver import SHAPES, file_of
 
 pytestmark = pytest.mark.any_git
-# What opens the file, one member, what stands between two, and what closes the file.
-SHAPES = {
-    "a.py": ("", "def NAME():\n    return VALUE\n", "\n\n", ""),
-    "a.js": ("", "function NAME() {\n  return VALUE;\n}\n", "\n", ""),
-    "a.ts": ("class A {\n", "  NAME(): number { return VALUE; }\n", "", "}\n"),
-    "a.tsx": ("const a = <A ", "NAME={VALUE}", " ", " />;\n"),
-    "a.go": ("package a\n\n", "func NAME() int {\n\treturn VALUE\n}\n", "\n", ""),
-    "a.rs": ("impl A {\n", "    fn NAME() -> u32 { VALUE }\n", "", "}\n"),
-    "A.java": ("class A {\n", "    int NAME() { return VALUE; }\n", "", "}\n"),
-    "a.kt": ("", "fun NAME(): Int = VALUE\n", "", ""),
-    "a.c": ("", "int NAME(void) { return VALUE; }\n", "", ""),
-    "a.cpp": ("namespace a {\n", "int NAME() { return VALUE; }\n", "", "}\n"),
-    "A.cs": ("class A\n{\n", "    int NAME() { return VALUE; }\n", "", "}\n"),
-    "a.rb": ("class A\n", "  def NAME\n    VALUE\n  end\n", "\n", "end\n"),
-    "a.php": ("<?php\n", "function NAME() { return VALUE; }\n", "", ""),
-    "a.json": ("{\n", '  "NAME": VALUE', ",\n", "\n}\n"),
-    "b.json": ("{", '"NAME": VALUE', ", ", "}\n"),
-    "a.yaml": ("top:\n", "  NAME: VALUE\n", "", ""),
-    "a.toml": ("[top]\n", "NAME = VALUE\n", "", ""),
-    "a.xml": ("<resources>\n", '  <string name="NAME">VALUE</string>\n', "", "</resources>\n"),
-    "a.ini": ("[top]\n", "NAME = VALUE\n", "", ""),
-    "a.properties": ("", "NAME=VALUE\n", "", ""),
-    "a.po": ("", 'msgid "NAME"\nmsgstr "VALUE"\n', "\n", ""),
-    "requirements.txt": ("", "NAME==VALUE\n", "", ""),
-    "go.mod": ("module a\n\nrequire (\n", "\texample.com/NAME v1.VALUE.0\n", "", ")\n"),
-}
 each_shape = pytest.mark.parametrize("path", SHAPES)
 SEEDS = range(25)
 
@@ -66,9 +41,7 @@ class Story:
         return dict(members)
 
     def text(self, members):
-        head, member, joint, tail = SHAPES[self.path]
-        written = (member.replace("NAME", name).replace("VALUE", str(value)) for name, value in members.items())
-        return (head + joint.join(written) + tail).encode()
+        return file_of(self.path, members)
 
     def merge(self, ours, theirs):
         return merge_file(self.path, self.text(self.base), self.text(ours), self.text(theirs))

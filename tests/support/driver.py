@@ -1,4 +1,4 @@
-"""The driver run as git runs it, and the example cases."""
+"""The driver run as git runs it, the example cases, and generated files."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,6 +6,32 @@ from pathlib import Path
 from tests.support.repo import execute
 
 CASES = Path(__file__).parents[1] / "drivers" / "cases"
+# What opens the file, one member, what stands between two, and what closes the file.
+SHAPES = {
+    "a.py": ("", "def NAME():\n    return VALUE\n", "\n\n", ""),
+    "a.js": ("", "function NAME() {\n  return VALUE;\n}\n", "\n", ""),
+    "a.ts": ("class A {\n", "  NAME(): number { return VALUE; }\n", "", "}\n"),
+    "a.tsx": ("const a = <A ", "NAME={VALUE}", " ", " />;\n"),
+    "a.go": ("package a\n\n", "func NAME() int {\n\treturn VALUE\n}\n", "\n", ""),
+    "a.rs": ("impl A {\n", "    fn NAME() -> u32 { VALUE }\n", "", "}\n"),
+    "A.java": ("class A {\n", "    int NAME() { return VALUE; }\n", "", "}\n"),
+    "a.kt": ("", "fun NAME(): Int = VALUE\n", "", ""),
+    "a.c": ("", "int NAME(void) { return VALUE; }\n", "", ""),
+    "a.cpp": ("namespace a {\n", "int NAME() { return VALUE; }\n", "", "}\n"),
+    "A.cs": ("class A\n{\n", "    int NAME() { return VALUE; }\n", "", "}\n"),
+    "a.rb": ("class A\n", "  def NAME\n    VALUE\n  end\n", "\n", "end\n"),
+    "a.php": ("<?php\n", "function NAME() { return VALUE; }\n", "", ""),
+    "a.json": ("{\n", '  "NAME": VALUE', ",\n", "\n}\n"),
+    "b.json": ("{", '"NAME": VALUE', ", ", "}\n"),
+    "a.yaml": ("top:\n", "  NAME: VALUE\n", "", ""),
+    "a.toml": ("[top]\n", "NAME = VALUE\n", "", ""),
+    "a.xml": ("<resources>\n", '  <string name="NAME">VALUE</string>\n', "", "</resources>\n"),
+    "a.ini": ("[top]\n", "NAME = VALUE\n", "", ""),
+    "a.properties": ("", "NAME=VALUE\n", "", ""),
+    "a.po": ("", 'msgid "NAME"\nmsgstr "VALUE"\n', "\n", ""),
+    "requirements.txt": ("", "NAME==VALUE\n", "", ""),
+    "go.mod": ("module a\n\nrequire (\n", "\texample.com/NAME v1.VALUE.0\n", "", ")\n"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +55,12 @@ def read_case(folder):
 
 def all_cases():
     return [read_case(folder) for folder in sorted(CASES.iterdir()) if folder.is_dir()]
+
+
+def file_of(path, members):
+    head, member, joint, tail = SHAPES[path]
+    written = (member.replace("NAME", name).replace("VALUE", str(value)) for name, value in members.items())
+    return (head + joint.join(written) + tail).encode()
 
 
 def drive(folder, path, texts, size="7", env=None):
