@@ -91,7 +91,8 @@ def write_note(repo: Repo, message: str, files: dict[str, bytes], parents: Itera
 
 
 def _path(commit: str) -> str:
-    return f"{commit[:2]}/{commit[2:4]}/{commit[4:]}"
+    # One level only: each fetch of a log opens all of its folders.
+    return f"{commit[:2]}/{commit[2:]}"
 
 
 def _empty_tree(repo: Repo) -> str:
