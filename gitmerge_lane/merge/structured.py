@@ -1,7 +1,9 @@
 """Runs the engine on a file that git left conflicted, and vets what comes out."""
 
+import gc
 from collections import Counter
 
+from gitmerge_lane.merge.abridging import LARGE_BYTES, Abridged
 from gitmerge_lane.merge.audit import miscounted_token
 from gitmerge_lane.merge.breakage import Inspection
 from gitmerge_lane.merge.engine import MAX_DEPTH, Merger, TooDeep
@@ -9,11 +11,13 @@ from gitmerge_lane.merge.layout import shifts
 from gitmerge_lane.merge.markers import Conflict, Piece, taking
 from gitmerge_lane.merge.meetings import reworked_by_both
 from gitmerge_lane.merge.moves import Moves
-from gitmerge_lane.merge.nodes import Node
+from gitmerge_lane.merge.nodes import WORD, Node
 from gitmerge_lane.merge.profiles import Profile, regex
 from gitmerge_lane.merge.references import broken_reference
 from gitmerge_lane.merge.sweeps import missed_sweep
 from gitmerge_lane.merge.syntax import error_counts, error_spans, passes_validator, read_tree
+
+MAX_WORDS = 50_000
 
 
 class Unmergeable(Exception):
@@ -42,7 +46,24 @@ def _merge_moved(base: Node, moved: Node, edited: Node) -> bytes | None:
 
 
 def merge_structure(profile: Profile, base: bytes, ours: bytes, theirs: bytes) -> list[Piece]:
-    old, mine, other = _read(profile, [base, ours, theirs])
+    if len(base) > LARGE_BYTES and (abridged := _abridge(profile, base, ours, theirs)):
+        pieces = abridged.restore(_merge(profile, *abridged.texts))
+        gc.collect()  # the driver runs without the collector, and items point at their neighbours
+        if pieces is not None:
+            return pieces
+    return _merge(profile, base, ours, theirs)
+
+
+def _abridge(profile: Profile, base: bytes, ours: bytes, theirs: bytes) -> Abridged | None:
+    tree = read_tree(profile, base)
+    return None if error_spans(tree) else Abridged(tree, ours, theirs)
+
+
+def _merge(profile: Profile, base: bytes, ours: bytes, theirs: bytes) -> list[Piece]:
+    if any(len(text) > LARGE_BYTES and len(WORD.findall(text)) > MAX_WORDS for text in (base, ours, theirs)):
+        raise Unmergeable(f"the changed parts hold more than {MAX_WORDS:,} words")
+    old, *sides = _read(profile, [base, ours, theirs])
+    mine, other = sides
     moves = Moves(old, (mine, other), _merge_moved)
     try:
         pieces = Merger(moves).merge_documents(old, mine, other)
@@ -53,7 +74,20 @@ def merge_structure(profile: Profile, base: bytes, ours: bytes, theirs: bytes) -
                 raise Unmergeable(conflict.reason)  # its sides would show edits that their authors did not make
     except TooDeep:
         raise Unmergeable(f"the changes are nested more than {MAX_DEPTH} levels deep") from None
+    if not any(isinstance(piece, Conflict) for piece in pieces):
+        _check_fit(old, sides, taking("ours", pieces))
     return pieces
+
+
+def _check_fit(base: Node, sides: list[Node], merged: bytes) -> None:
+    """Changes can merge as text and still not have been meant for each other."""
+    ours, theirs = (side.source for side in sides)
+    if "names" in base.profile.checks and (reason := broken_reference(base, sides, merged)):
+        raise Unmergeable(reason)
+    if base.profile.tight and reworked_by_both(base, ours, theirs):
+        raise Unmergeable("both sides reworked the same stretch of code")
+    if phrase := missed_sweep(base.source, ours, theirs):
+        raise Unmergeable(f"one side replaced '{phrase.decode(errors='replace')}' where the other wrote more of it")
 
 
 def vet(profile: Profile, base: bytes, ours: bytes, theirs: bytes, pieces: list[Piece]) -> None:
@@ -77,12 +111,3 @@ def vet(profile: Profile, base: bytes, ours: bytes, theirs: bytes, pieces: list[
         or _open_brackets(merged) != _open_brackets(ours)
     ):
         raise Unmergeable("the merged file does not parse")
-    if conflicts:
-        return
-    old_tree = read_tree(profile, base)
-    if "names" in profile.checks and (reason := broken_reference(old_tree, inspection.side_trees, merged)):
-        raise Unmergeable(reason)
-    if profile.tight and reworked_by_both(old_tree, ours, theirs):
-        raise Unmergeable("both sides reworked the same stretch of code")
-    if phrase := missed_sweep(base, ours, theirs):
-        raise Unmergeable(f"one side replaced '{phrase.decode(errors='replace')}' where the other wrote more of it")

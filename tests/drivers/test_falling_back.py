@@ -54,8 +54,9 @@ def test_a_grammar_that_is_missing_or_crashes(tmp_path, fault):
         ("a.py", [text + "#" * MAX_BYTES + "\n" for text in IMPORTS], "larger than 2 MiB"),
         ("a.py", [IMPORTS[0], IMPORTS[1], IMPORTS[2] + "def (\n"], "does not parse"),
         ("a.json", ['{"a":' * 200 + inner + "}" * 200 for inner in ("{}", '{"b":1}', '{"c":1}')], "nested more than"),
+        ("a.json", [f"[{a}{', 10' * 60_000}, {b}]" for a, b in ((0, 0), (1, 0), (0, 1))], "more than 50,000 words"),
     ],
-    ids=["size", "syntax", "depth"],
+    ids=["size", "syntax", "depth", "words"],
 )
 def test_past_a_limit(tmp_path, path, texts, said):
     by_git = drive(tmp_path, path, texts, env={"LANE_DRIVER": "off"})[1]

@@ -5,12 +5,14 @@ from collections import Counter
 
 import pytest
 
+from gitmerge_lane.merge.abridging import Abridged
 from gitmerge_lane.merge.api import merge_file, parses
 from gitmerge_lane.merge.audit import miscounted_token
 from gitmerge_lane.merge.markers import taking
 from gitmerge_lane.merge.nodes import tokens
 from gitmerge_lane.merge.profiles import profile_for
 from gitmerge_lane.merge.structured import merge_structure
+from gitmerge_lane.merge.syntax import read_tree
 from tests.support.driver import SHAPES, file_of
 
 pytestmark = pytest.mark.any_git
@@ -21,10 +23,10 @@ SEEDS = range(25)
 class Story:
     """A base, and two sides that change, delete and add different members."""
 
-    def __init__(self, path, seed):
+    def __init__(self, path, seed, members=None):
         self.path, self.random = path, random.Random(seed)
-        self.numbers = iter(self.random.sample(range(100, 1000), 100))
-        self.base = dict(self.member() for _ in range(self.random.randint(5, 9)))
+        self.numbers = iter(self.random.sample(range(100, 1000), 400))
+        self.base = dict(self.member() for _ in range(members or self.random.randint(5, 9)))
         touched = self.random.sample(list(self.base), 4)
         self.ours, self.theirs = self.edited(touched[:2]), self.edited(touched[2:])
 
@@ -75,6 +77,27 @@ def test_independent_edits_both_survive_either_way_round(path):
         assert parses(path, merged.content) is not False
     # A member added where a like one was deleted may be a rename, which stays a conflict.
     assert clean >= 0.8 * len(SEEDS)
+
+
+@each_shape
+def test_leaving_out_untouched_parts_changes_no_result(path, monkeypatch):
+    for seed in SEEDS[:4]:
+        story = Story(path, seed, members=80)
+        whole = story.merge(story.ours, story.theirs)
+        with monkeypatch.context() as patch:
+            patch.setattr("gitmerge_lane.merge.structured.LARGE_BYTES", 0)
+            assert story.merge(story.ours, story.theirs) == whole, seed
+
+
+def test_a_large_file_is_abridged_and_restored():
+    story = Story("a.json", 0, members=300)
+    base, ours, theirs = map(story.text, (story.base, story.ours, story.theirs))
+
+    abridged = Abridged(read_tree(profile_for("a.json"), base), ours, theirs)
+
+    assert len(abridged.texts[1]) < len(ours) / 2
+    assert taking("ours", abridged.restore([abridged.texts[1]])) == ours
+    assert abridged.restore([b"{}"]) is None
 
 
 @each_shape
