@@ -53,6 +53,19 @@ def reworked_by_both(base: Node, ours: bytes, theirs: bytes) -> bool:
     return False
 
 
+def added_twice(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """A word that both sides brought into one line, in different places: likely one need, met twice."""
+    for _, old, versions in meetings(base.split(b"\n"), [text.split(b"\n") for text in (ours, theirs)]):
+        if len(old) == len(versions[0]) == len(versions[1]):
+            for before, *sides in zip(*(map(TOKEN.findall, lines) for lines in (old, *versions)), strict=True):
+                mine, other = (_edits(before, side) for side in sides)
+                words = [{word for edit in edits for word in edit[2].split()} for edits in (mine - other, other - mine)]
+                apart = {edit[0] for edit in mine - other}.isdisjoint(edit[0] for edit in other - mine)
+                if apart and (twice := [word for word in words[0] & words[1] if len(word) > 6 and word not in before]):
+                    return min(twice)
+    return None
+
+
 def _edits(old: list[bytes], new: list[bytes]) -> set[tuple[int, int, bytes]]:
     return {
         (gone.start, gone.stop, b" ".join(new[come.start : come.stop]))

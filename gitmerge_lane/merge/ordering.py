@@ -9,6 +9,7 @@ from gitmerge_lane.merge.releases import release_of
 
 _SAME_NEWS = 0.75
 _NEIGHBOURS = 12
+_NAME_PART = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+")
 _NUMBER = re.compile(rb"(\d+)")
 
 SortKey = tuple[bytes | int, ...]
@@ -24,7 +25,7 @@ def can_interleave(ours: list[Item], theirs: list[Item]) -> bool:
     kept = [{item.rule.space for item in run if item.rule and item.rule.order == "kept"} for run in (mine, other)]
     # Releases from two branches are filed by version in some projects, and by date in others.
     both_released = all(all(map(_is_released, run)) for run in (mine, other))
-    return not (kept[0] & kept[1] or both_released or _say_the_same(mine, other))
+    return not (kept[0] & kept[1] or both_released or _say_the_same(mine, other) or _do_the_same(mine, other))
 
 
 def _is_released(item: Item) -> bool:
@@ -47,6 +48,22 @@ def _say_the_same(ours: list[Item], theirs: list[Item]) -> bool:
         for run in (ours, theirs)
     )
     return any(one.likeness(two) >= _SAME_NEWS for one in mine for two in other)
+
+
+def _do_the_same(ours: list[Item], theirs: list[Item]) -> bool:
+    """Two definitions that are nearly the same, under names of which one only has a word more. Tests often are."""
+    mine, other = (
+        [(item, set(_NAME_PART.findall(item.names[0].partition(b"(")[0]))) for item in run[:50] if b"\n" in item.text]
+        for run in (ours, theirs)
+    )
+    return any(
+        one.node.profile.tight
+        and len(name ^ rival) == 1 < len(name & rival)
+        and b"test" not in (one.head_text + one.names[0]).lower()
+        and one.likeness(two) >= _SAME_NEWS
+        for one, name in mine
+        for two, rival in other
+    )
 
 
 def interleave(ours: list[Item], theirs: list[Item], theirs_first: bool | None) -> list[Item]:

@@ -9,7 +9,7 @@ from gitmerge_lane.merge.breakage import Inspection
 from gitmerge_lane.merge.engine import MAX_DEPTH, Merger, TooDeep
 from gitmerge_lane.merge.layout import shifts
 from gitmerge_lane.merge.markers import Conflict, Piece, taking
-from gitmerge_lane.merge.meetings import reworked_by_both
+from gitmerge_lane.merge.meetings import added_twice, reworked_by_both
 from gitmerge_lane.merge.moves import Moves
 from gitmerge_lane.merge.nodes import WORD, Node
 from gitmerge_lane.merge.profiles import Profile, regex
@@ -86,6 +86,8 @@ def _check_fit(base: Node, sides: list[Node], merged: bytes) -> None:
         raise Unmergeable(reason)
     if base.profile.tight and reworked_by_both(base, ours, theirs):
         raise Unmergeable("both sides reworked the same stretch of code")
+    if word := added_twice(base.source, ours, theirs):
+        raise Unmergeable(f"both sides added '{word.decode(errors='replace')}' to one line, in different places")
     if phrase := missed_sweep(base.source, ours, theirs):
         raise Unmergeable(f"one side replaced '{phrase.decode(errors='replace')}' where the other wrote more of it")
 

@@ -49,7 +49,11 @@ def _copied_old_spelling(old: list[bytes], versions: list[list[bytes]]) -> bytes
     base, *sides = (TOKEN.findall(b"\n".join(lines)) for lines in (old, *versions))
     for own, other in (sides, sides[::-1]):
         for gone, come in changes(base, own)[:_MOST_RESPELLINGS]:
-            if 0 < len(gone) <= _LONGEST_SPELLING and 0 < len(come) <= _LONGEST_SPELLING:
+            if not gone and gone.stop < len(base) and own[come.stop - 1] in (b".", b":", b">", b"\\"):
+                name: bytes = base[gone.stop]  # it was given a qualifier
+                if name[:1].isalpha() and other.count(name) > base.count(name) == own.count(name):
+                    return name
+            elif 0 < len(gone) <= _LONGEST_SPELLING and len(come) <= _LONGEST_SPELLING:
                 phrase = base[max(0, gone.start - 1) : gone.stop + 1]
                 is_telling = sum(token[:1].isalpha() for token in phrase) > 1  # `: number;` is anybody's
                 if is_telling and not _count(own, phrase) and _count(other, phrase) > _count(base, phrase):
