@@ -2,11 +2,17 @@
 
 import re
 
+from gitmerge_lane.merge.entanglement import (
+    describes_changed_signature,
+    entangled,
+    outgrows_format,
+    vouches_for_old_code,
+)
 from gitmerge_lane.merge.items import Item
 from gitmerge_lane.merge.layout import Joiner, Shift, shifts
 from gitmerge_lane.merge.markers import Conflict, Piece
 from gitmerge_lane.merge.moves import Moves
-from gitmerge_lane.merge.nodes import Node, same_content, tokens
+from gitmerge_lane.merge.nodes import Node, same_content
 from gitmerge_lane.merge.planning import OURS, THEIRS, Clash, Planner, Slot
 from gitmerge_lane.merge.prose import merge_lines, merge_words, pick
 
@@ -93,13 +99,13 @@ class Merger:
         return self._moves is not None and self._moves.follow(mover, base, edited, replacements)
 
     def _merge_children(self, base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
-        if base is not None and (_outgrows_format(base, ours, theirs) or _outgrows_format(base, theirs, ours)):
+        if base is not None and (outgrows_format(base, ours, theirs) or outgrows_format(base, theirs, ours)):
             raise Clash("one side changed the quotes or commas of something that the other laid out anew")
         planner = Planner(base, ours, theirs, self._follow)
         steps = planner.plan()
         if (
             base is not None
-            and _entangled(planner, base)
+            and entangled(planner, base)
             and not (same_content(base, ours) or same_content(base, theirs))
         ):
             raise Clash(BOTH_CHANGED)
@@ -128,8 +134,10 @@ class Merger:
             own = shift[OURS if ours else THEIRS]
             head = slot.item.head_text
             return [own.apply(head) if own else head, _shifted(slot.item.node, own)]
-        if slot.base and _describes_changed_signature(slot.base, ours, theirs):
+        if slot.base and describes_changed_signature(slot.base, ours, theirs):
             raise Clash("one side changed a definition's signature, and the other what is written above it")
+        if slot.base and vouches_for_old_code(slot.base, ours, theirs):
+            raise Clash("one side added a linter's or a version's note to code that the other changed")
         body = self.merge(slot.base.node if slot.base else None, ours.node, theirs.node, shift)
         if not (ours.head or theirs.head):
             return body
@@ -177,67 +185,6 @@ def _requoted(base: bytes, requoted: bytes, edited: bytes) -> bytes | None:
     if all(_PLAIN_STRING.fullmatch(text) for text in (base, requoted, edited)) and base[1:-1] == requoted[1:-1]:
         return requoted[:1] + edited[1:-1] + requoted[:1]
     return None
-
-
-def _outgrows_format(base: Node, formatted: Node, edited: Node) -> bool:
-    """A formatter chooses quotes and trailing commas by the lines it sees, so its choice may not hold for others."""
-    return (
-        edited.text.count(b"\n") != base.text.count(b"\n")
-        and same_content(base, formatted)
-        and tokens(base.text) != tokens(formatted.text)
-    )
-
-
-def _entangled(planner: Planner, base: Node) -> bool:
-    """Whether the sides changed one small construct in ways that may depend on each other.
-
-    `n < 10` made `n <= 10` by one side and `n < 11` by the other is one fix made twice. So is a function swapped
-    for another while its arguments change.
-    """
-    tight = base.kind in base.profile.tight
-    if not tight and (b"\n" in base.text or not base.profile.grammar):
-        return False
-    versions = (planner.base, planner.sides[OURS].items, planner.sides[THEIRS].items)
-    marks = [
-        [
-            item.text
-            for item in items
-            if not item.node.named and (tight or not (item.text.isalpha() or item.text in b"()"))
-        ]
-        for items in versions
-    ]
-    if marks[1] != marks[2]:
-        return True
-    lines = (
-        [
-            {
-                base.source.count(b"\n", base.start, item.start if index else item.end): index
-                for index, item in enumerate(planner.base)
-                if not (
-                    (now := side.counterpart(index))
-                    and (same_content(now.node, item.node) or _changed_on_later_line(item, now, index))
-                )
-            }
-            for side in planner.sides
-        ]
-        if tight
-        else [{}, {}]
-    )
-    return any(index != lines[THEIRS].get(line, index) for line, index in lines[OURS].items())
-
-
-def _changed_on_later_line(old: Item, new: Item, index: int) -> bool:
-    """Whether the item is unchanged on the line that it shares with its neighbour."""
-    edge = 0 if index else -1
-    return b"\n" in old.text and old.text.split(b"\n")[edge].split() == new.text.split(b"\n")[edge].split()
-
-
-def _describes_changed_signature(base: Item, ours: Item, theirs: Item) -> bool:
-    if not (base.rule and base.rule.renames and (base.head or ours.head or theirs.head)):
-        return False
-    heads = [tokens(item.head_text) for item in (base, ours, theirs)]
-    lines = [tokens(re.split(rb"[){=]", item.text, maxsplit=1)[0]) for item in (base, ours, theirs)]
-    return any(heads[0] == heads[b] != heads[a] and lines[0] == lines[a] != lines[b] for a, b in ((1, 2), (2, 1)))
 
 
 def _element_follows(steps: list[Slot | Clash], index: int) -> bool:

@@ -1,4 +1,4 @@
-"""The driver's time and memory on files of 100 kB and 1 MB, in which each side edits members throughout and adds one."""
+"""The driver's time and memory on files of 100 kB and 1 MB, where each side edits members throughout."""
 
 import argparse
 import statistics
