@@ -21,6 +21,7 @@ from gitmerge_lane.lane.driving import drive
 from gitmerge_lane.lane.opening import open_lane
 from gitmerge_lane.lane.starting import operation_run
 from gitmerge_lane.runs.model import FINISHED, Escalation, Run
+from gitmerge_lane.runs.store import save_run
 from gitmerge_lane.text import one_line, printable
 
 
@@ -46,6 +47,7 @@ class Attendant:
                 with open_lane(self.repo, self.settings, run, progress) as lane:
                     if lane.run.events == run.events:  # nobody else has spoken meanwhile
                         reply(lane)
+                        save_run(lane.run)
                 continue
             print_outcome(run, self.as_json, asked=asks)
             if was_finished or not (run.state == "staged" and run.carry_on and self._git_stops_again(lane)):
