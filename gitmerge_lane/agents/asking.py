@@ -61,7 +61,3 @@ def why_no_agent() -> list[str]:
 
 def _installed() -> list[Agent]:
     return [Agent(kind, kind) for kind, program in PROGRAM_NAMES.items() if shutil.which(program)]
-
-
-def same_agent(a: Agent, b: Agent) -> bool:
-    return a.name == b.name

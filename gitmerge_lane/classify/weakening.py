@@ -1,18 +1,9 @@
 """Tests that are still in the file but no longer run."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from gitmerge_lane.classify.conventions import Case, Suite, read_suite
-
-WHOLE_FILE = "every test in the file"
-
-
-def newly_skipped_tests(path: str, parents: list[bytes], result: bytes) -> list[str]:
-    """Names of the tests that the result skips or disables and no parent did."""
-    found = new_skips([read_suite(path, parent) for parent in parents], read_suite(path, result))
-    return list(dict.fromkeys(os.fsdecode(case.name) if case else WHOLE_FILE for _, case in found))
+from gitmerge_lane.classify.conventions import Case, Suite
 
 
 def new_skips(parents: Sequence[Suite], result: Suite) -> Iterator[tuple[int, Case | None]]:

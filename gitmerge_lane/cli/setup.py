@@ -48,7 +48,7 @@ def _list_changes(changes: "list[Change]", root: Path) -> None:
         elif change.kind == "line" or (change.kind == "file" and path.name.endswith(("-transaction", "-receive"))):
             keys.setdefault(path, [])
     for path, names in keys.items():
-        say(one_line(f"  {path}: {', '.join(names)}" if names else f"  {path}"))
+        say(one_line(f"  {path}: {', '.join(dict.fromkeys(names))}" if names else f"  {path}"))
 
 
 @click.command()

@@ -8,7 +8,6 @@ from gitmerge_lane.merge.breakage import Inspection
 from gitmerge_lane.merge.markers import Style
 from gitmerge_lane.merge.profiles import globs_by_language, load_profile, profile_for
 from gitmerge_lane.merge.resolving import Encoding, Outcome, obstacle, resolve
-from gitmerge_lane.merge.syntax import MAX_BYTES, error_spans, read_tree
 
 
 class FileMerge(NamedTuple):
@@ -48,14 +47,6 @@ def find_breakage(path: str, base: bytes, ours: bytes, theirs: bytes, merged: by
     except RecursionError:
         return None
     return breakage.reason if breakage else None
-
-
-def parses(path: str, content: bytes) -> bool | None:
-    """None where there is no grammar to say, or the file is past the limits."""
-    profile = profile_for(path)
-    if profile is None or not profile.grammar or len(content) > MAX_BYTES or stock.is_binary(content):
-        return None
-    return not error_spans(read_tree(profile, Encoding(content, content, content).strip(content)))
 
 
 def covered_globs() -> dict[str, list[str]]:

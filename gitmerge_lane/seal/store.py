@@ -68,10 +68,6 @@ def seals_in(repo: Repo, logs: Iterable[str], commit: str) -> list[bytes]:
     return [line for log in logs for line in (read_file(repo, log, _path(commit)) or b"").splitlines(keepends=True)]
 
 
-def find_seal(repo: Repo, commit: str) -> bytes | None:
-    return next(reversed(seals_in(repo, log_tips(repo), commit)), None)
-
-
 def extend_log(repo: Repo, log: str | None, commit: str, envelope: bytes, when: int | None = None) -> str:
     """Write the commit that follows `log` and adds the seal. No ref moves."""
     from gitmerge_lane.git.trees import FILE, Entry, edit_tree, write_blob

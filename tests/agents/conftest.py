@@ -4,16 +4,7 @@ from gitmerge_lane.config.settings import Settings
 from gitmerge_lane.git.merging import stock_merge
 from gitmerge_lane.sandbox.box import open_sandbox
 from gitmerge_lane.sandbox.clone import make_clone
-from tests.support.agent_bench import Bench, loopback_env
-from tests.support.scripted_model import serve
-
-
-@pytest.fixture
-def model(tmp_path, monkeypatch):
-    with serve({}, tmp_path / "model") as served:
-        for name, value in loopback_env(served).items():
-            monkeypatch.setenv(name, value)
-        yield served
+from tests.support.agent_bench import Bench
 
 
 @pytest.fixture

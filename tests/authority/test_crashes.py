@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 
 from gitmerge_lane.git.repo import git_version
-from gitmerge_lane.seal.store import find_seal
 from tests.support.crashing import ask_once, faults_after, forked_authority, kill_a_landing, land_once, set_up_work
 from tests.support.repo import Scratch, execute
-from tests.support.sealing import describe, signed, snapshot
+from tests.support.sealing import describe, find_seal, signed, snapshot
 
 
 @pytest.mark.parametrize("ref_format", ["files", "reftable"])

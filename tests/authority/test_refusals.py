@@ -15,10 +15,9 @@ from gitmerge_lane.errors import BadInput
 from gitmerge_lane.seal.descriptor import CheckRecord, FileRecord, Party
 from gitmerge_lane.seal.envelope import MAX_BYTES, parse_envelope
 from gitmerge_lane.seal.keyring import revoke_key
-from gitmerge_lane.seal.store import find_seal
 from gitmerge_lane.seal.verifying import is_sealed
 from tests.support.repo import Scratch
-from tests.support.sealing import PERSON, commit_on, describe, describe_merge, land, policy, signed
+from tests.support.sealing import PERSON, commit_on, describe, describe_merge, find_seal, land, policy, signed
 
 pytestmark = [pytest.mark.any_git, pytest.mark.usefixtures("in_process")]
 

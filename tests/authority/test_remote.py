@@ -9,9 +9,9 @@ from gitmerge_lane.authority.target import find_target, hand_over_file
 from gitmerge_lane.config.settings import Settings
 from gitmerge_lane.errors import Broken
 from gitmerge_lane.seal.keys import public_key
-from gitmerge_lane.seal.store import fetch_refspec, find_seal, own_log
+from gitmerge_lane.seal.store import fetch_refspec, own_log
 from gitmerge_lane.seal.verifying import is_sealed, verify_update
-from tests.support.sealing import describe, land, policy, signed
+from tests.support.sealing import describe, find_seal, land, policy, signed
 
 
 def write_hook(repo, name, body):

@@ -3,7 +3,7 @@
 import pytest
 
 from gitmerge_lane.classify.conventions import read_suite
-from gitmerge_lane.classify.weakening import newly_skipped_tests
+from gitmerge_lane.classify.weakening import new_skips
 
 pytestmark = pytest.mark.any_git
 # A file, a test with NAME for its name, and one edit that skips it.
@@ -78,9 +78,9 @@ def test_a_skip_is_laid_to_its_test(path, test, skip):
         [suite("one", test=test), suite("two", test=test.replace(*skip)), suite("three", test=test)]
     ).encode()
     assert len(read_suite(path, before).cases) == 3
-    (name,) = newly_skipped_tests(path, [before, before], after)
-    assert "two" in name
-    assert newly_skipped_tests(path, [before, after], after) == []
+    old, new = read_suite(path, before), read_suite(path, after)
+    assert {b"two" in case.name for _, case in new_skips([old, old], new)} == {True}
+    assert list(new_skips([old, new], new)) == []
 
 
 @pytest.mark.parametrize(

@@ -2,17 +2,7 @@ import socket
 
 import pytest
 
-from tests.support.agent_bench import loopback_env
 from tests.support.lane import LaneUser
-from tests.support.scripted_model import serve
-
-
-@pytest.fixture
-def model(tmp_path, monkeypatch):
-    with serve({}, tmp_path / "model") as served:
-        for name, value in loopback_env(served).items():
-            monkeypatch.setenv(name, value)
-        yield served
 
 
 @pytest.fixture

@@ -14,8 +14,7 @@ from gitmerge_lane.authority.server import Server
 from gitmerge_lane.config.settings import Settings
 from gitmerge_lane.git.trees import SYMLINK, Entry, changed_entries, read_blob, write_blob
 from gitmerge_lane.seal.keys import public_key
-from gitmerge_lane.seal.store import find_seal
-from tests.support.sealing import commit_on, describe, policy, signed, snapshot
+from tests.support.sealing import commit_on, describe, find_seal, policy, signed, snapshot
 
 MINE = {"edited": "my edit\n", "staged": "edited after staging\n", "dir/untracked": "mine\n", "dir/my.log": "ignored\n"}
 

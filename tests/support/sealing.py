@@ -7,6 +7,7 @@ from gitmerge_lane.config.settings import load_settings
 from gitmerge_lane.git.trees import FILE, Entry, edit_tree, read_file, tree_id, write_blob
 from gitmerge_lane.seal.descriptor import Descriptor, Party, repository_id
 from gitmerge_lane.seal.sealing import seal
+from gitmerge_lane.seal.store import log_tips, seals_in
 
 PERSON = Party("person", "Test")
 
@@ -58,6 +59,10 @@ def signed(repo, descriptor):
 
 def land(repo, descriptor, into="main"):
     return find_target(repo.open(), into).hand_over(signed(repo, descriptor))
+
+
+def find_seal(opened, commit):
+    return next(reversed(seals_in(opened, log_tips(opened), commit)), None)
 
 
 def snapshot(repo):
