@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from gitmerge_lane.classify.evidence import Evidence
 from gitmerge_lane.classify.inputs import Inputs
+from gitmerge_lane.classify.lines import split_lines
 from gitmerge_lane.classify.verdict import Origin
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.stock import stock_git
-from gitmerge_lane.git.trees import FILE, Entry, MissingObject, read_commit
+from gitmerge_lane.git.trees import FILE, Entry, MissingObject, entry_at, read_commit
 from gitmerge_lane.secrets import mask
 
 _MOST_COMMITS = 200  # searched for one file, newest first
@@ -44,7 +45,8 @@ def trace(inputs: Inputs, evidence: Sequence[Evidence]) -> list[Origin | None]:
         history = _history(inputs.repo, parent, () if is_old else inputs.bases, set().union(*names_by_index.values()))
         for index, names in names_by_index.items():
             touches = [touch for path, touch in history if path in names][:_MOST_COMMITS]
-            origins[index] = describe_commit(inputs.repo, _author_of(inputs, evidence[index], touches) or parent)
+            author = _author_of(inputs, evidence[index], touches) or _blamed(inputs, parent, evidence[index])
+            origins[index] = describe_commit(inputs.repo, author or (touches[0].commit if touches else parent))
     return origins
 
 
@@ -72,7 +74,7 @@ def _author_of(inputs: Inputs, evidence: Evidence, touches: Sequence[_Touch]) ->
     added, deleted = (
         {line for line in lines[:_SAMPLE] if line.strip()} for lines in (evidence.missing, evidence.unwanted)
     )
-    best, best_score = touches[0].commit if touches else None, 0
+    best, best_score = None, 0
     for touch in touches if added or deleted else ():
         before, after = (_count(inputs, blob, added | deleted) for blob in (touch.before, touch.after))
         score = len(added & (after - before).keys()) + len(deleted & (before - after).keys())
@@ -81,6 +83,18 @@ def _author_of(inputs: Inputs, evidence: Evidence, touches: Sequence[_Touch]) ->
         if 2 * best_score > len(added) + len(deleted):
             break
     return best
+
+
+def _blamed(inputs: Inputs, parent: str, evidence: Evidence) -> str | None:
+    """For lines that no ordinary commit of that side wrote: a merge did."""
+    path = inputs.path_in(parent, evidence.source_path or evidence.path)
+    lines = split_lines(inputs.content(entry_at(inputs.repo, parent, path)))
+    telling = max(evidence.missing, key=len, default=b"")
+    if not telling.strip() or telling not in lines:
+        return None
+    with stock_git(inputs.repo) as git:
+        place = f"-L{lines.index(telling) + 1},+1"
+        return git.run("blame", "--porcelain", place, parent, "--", path, ok=(0, 128)).stdout[:40].decode() or None
 
 
 def _count(inputs: Inputs, blob: str, lines: set[bytes]) -> Counter[bytes]:

@@ -52,6 +52,8 @@ def validate(document: object, source: str, schema_name: str) -> None:
     where = f"{source}: '{place[1:]}'" if place else source
     if error.validator == "enum":
         raise BadInput(f"{where} cannot be {value!r}", [suggestion(str(value), rule["enum"])])
+    if place == ".version" and not isinstance(value, int):
+        raise BadInput(f"{where} is {value!r}, which is not a number", [f"Write: version = {rule.get('const')}"])
     if place == ".version":
         raise BadInput(f"{where} is {value!r}, and this Merge Lane reads {rule.get('const')}", ["Upgrade Merge Lane."])
     raise BadInput(f"{where}: {error.message}", [rule["description"]] if "description" in rule else [])

@@ -183,3 +183,20 @@ def test_text_past_the_limit_is_judged_by_its_id_or_refused(history, monkeypatch
     (audited,) = audit(history.repo, [history.merged(*sides, {"f": numbered({9: "other"})})])
     assert audited.verdict is None
     assert "past the limit" in audited.refusal.message
+
+
+def test_a_lost_line_that_a_merge_wrote_is_traced_to_that_merge(repo):
+    lines = [f"line {number}\n" for number in range(20)]
+    repo.diverge({"f": "".join(lines)}, {"ours": ""}, {"theirs": ""})
+    repo.git("switch", "-q", "-c", "side", "topic~")
+    repo.commit({"side": ""})
+    repo.git("merge", "--no-commit", "topic")
+    writer = repo.commit({"f": "".join(["written in a merge\n", *lines])})
+    repo.commit({"f": "".join(["written in a merge\n", *lines, "somebody else's\n"])})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--no-commit", "side")
+    repo.commit({"f": "".join([*lines, "somebody else's\n"])})
+
+    (finding,) = repo.lane("classify", "--json", "HEAD^!").json["findings"]
+
+    assert (finding["kind"], finding["origin"]["commit"]) == ("dropped", writer)

@@ -70,6 +70,7 @@ def test_a_policy_reads_the_same_however_it_was_saved(content):
         (POLICY.replace("[[checks]]", "[checks]").encode(), "[[checks]]"),
         (POLICY.replace("version = 1", "version = 2").encode(), "Upgrade"),
         (b"", "version = 1"),
+        (b'version = "1"', "not a number"),
         (POLICY.replace('rule = "ours"', 'rule = "ours"\nmatch = "("').encode(), "bad pattern"),
         (POLICY.replace('rule = "ours"', 'rule = "person"\nmatch = "a"').encode(), "has 'match'"),
         (POLICY.encode() + b'[[checks]]\nname = "a"\nrun = "a"\n' * 2, "two checks are named 'a'"),
