@@ -101,7 +101,7 @@ class LossFinder:
     def _is_needless_import(self, line: bytes, sides: Sequence[int]) -> bool:
         """All the code that used it lost a conflict, which is reported as that."""
         file = self.file
-        if not file.regions or not _IMPORT.match(line) or file.entry in file.versions.parents:
+        if not file.regions or not _IMPORT.match(line):
             return False
         in_conflicts = (at for region in file.regions for at in (region.theirs if sides[-1] else region.ours))
         used = _names(file.stock[at] for at in in_conflicts if key(file.stock[at]) != key(line))

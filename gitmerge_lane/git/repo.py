@@ -45,10 +45,18 @@ def neutral_environment() -> dict[str, str]:
 
 
 def run_git(
-    *args: str | Path, cwd: Path, env: Mapping[str, str], stdin: bytes = b"", ok: Container[int] = (0,)
+    *args: str | Path,
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: bytes = b"",
+    ok: Container[int] = (0,),
+    apart: bool = False,
 ) -> subprocess.CompletedProcess[bytes]:
+    """`apart` keeps git out of our process group, so that killing that does not leave git's locks behind."""
     try:
-        done = subprocess.run(["git", *args], cwd=cwd, env=env, input=stdin, capture_output=True)
+        done = subprocess.run(
+            ["git", *args], cwd=cwd, env=env, input=stdin, capture_output=True, start_new_session=apart
+        )
     except FileNotFoundError as error:
         raise Broken(f"cannot start git: '{error.filename}' was not found", ["Git 2.39 or later is needed."]) from None
     if done.returncode not in ok:

@@ -1,10 +1,12 @@
 """Makes the commit that will land, and moves it from the run's folder into the repository."""
 
 import re
+from contextlib import suppress
 
+from gitmerge_lane.authority.refs import ABSENT
 from gitmerge_lane.classify.drops import drop_trailer
 from gitmerge_lane.errors import BadInput
-from gitmerge_lane.git.repo import GitFailed, Repo
+from gitmerge_lane.git.repo import GitFailed, Repo, run_git
 from gitmerge_lane.git.trees import read_commit
 from gitmerge_lane.lane.context import Lane
 from gitmerge_lane.lane.undoing import revert_message
@@ -50,18 +52,21 @@ def make_commit(lane: Lane, tree: str, parents: list[str], accepted: dict[tuple[
     return repo.text("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *signing, *options, tree, stdin=message.encode())
 
 
-def _ref(run: Run) -> str:
-    return f"refs/lane/runs/{run.id}"
+def _update_pin(repo: Repo, run: Run, commit: str, ok: tuple[int, ...]) -> None:
+    ref = f"refs/lane/runs/{run.id}"
+    with suppress(FileNotFoundError, NotADirectoryError):
+        (repo.common_dir / f"{ref}.lock").unlink()  # the caller holds the run, so only a crash left this
+    run_git("update-ref", ref, commit, cwd=repo.work_tree or repo.git_dir, env=repo.environment(), ok=ok, apart=True)
 
 
 def pin(repo: Repo, run: Run, commit: str) -> None:
     """Keep a commit from `git gc` for as long as the run may need it."""
-    repo.run("update-ref", _ref(run), commit)
+    _update_pin(repo, run, commit, ok=(0,))
 
 
 def unpin(repo: Repo, run: Run) -> None:
     # Deleting takes packed-refs.lock, which another process may hold; cleaning removes a pin that is left over.
-    repo.run("update-ref", "-d", _ref(run), ok=(0, 1, 128))
+    _update_pin(repo, run, ABSENT, ok=(0, 1, 128))
 
 
 def publish(lane: Lane, commit: str, parents: list[str]) -> None:

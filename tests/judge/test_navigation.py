@@ -1,9 +1,12 @@
 import re
+from types import SimpleNamespace
 
 import pytest
 
 from gitmerge_lane.config.settings import JudgeSettings
+from gitmerge_lane.judge.efficiency import _steps
 from gitmerge_lane.judge.evaluating import Evaluation
+from gitmerge_lane.judge.evaluators import consumed
 from gitmerge_lane.judge.navigation import SPENT, Navigation, Row
 from gitmerge_lane.judge.subject import Subject
 from tests.support.evaluators import Transcript, long_conversation, material_of, rehearse
@@ -121,3 +124,37 @@ def test_the_receipt_for_an_agents_own_words_is_no_tool_result(talk):
     talk.result("u", "provided successfully").run(("ls", "a"))
     kinds = [entry.kind for entry in talk.material().entries.values()]
     assert kinds == ["input", "tool_call", "notice", "tool_call", "tool_result"]
+
+
+def test_a_row_larger_than_the_page_is_cut_and_not_put_off_for_ever(talk):
+    _, use = tools_of(talk.person("go").material(), page=1024, targets=[Row("T1", "x" * 5000, ())])
+    assert use("targets").startswith("xxx") and "More" not in use("targets")
+
+
+def test_a_childs_words_are_among_the_events_but_do_not_sum_up_the_talk(talk):
+    talk.person("go").reply("on it").child("kid", "look").reply("the child's words")
+    _, use = tools_of(talk.material())
+    assert "the child's words" in use("events") and use("talks").endswith("on it")
+
+
+def test_a_talk_that_ends_in_a_tool_result_is_summed_up_by_the_reply_before_it(talk):
+    _, use = tools_of(talk.person("go").reply("on it").run(("make", "built")).material())
+    assert use("talks").endswith("on it")
+
+
+def test_a_talk_with_no_events_cannot_be_named(talk):
+    material = talk.person("go").material()
+    material.by_talk[1] = []
+    with pytest.raises(ValueError, match="no such"):
+        tools_of(material)[1]("events", start="t1")
+
+
+def test_a_batch_of_work_keeps_an_input_and_what_follows_it_with_the_next_action():
+    kinds = ["notice", "message", "input", "notice", "tool_call", "tool_result"]
+    entries = {at: SimpleNamespace(id=at, kind=kind, agent=None) for at, kind in enumerate(kinds)}
+    steps = _steps(SimpleNamespace(entries=entries, actions={1, 4}))
+    assert [[entry.id for entry in step] for step in steps] == [[0, 1], [2, 3, 4, 5]]
+
+
+def test_an_evaluator_that_never_started_has_consumed_nothing(tmp_path):
+    assert consumed([tmp_path]) == []

@@ -252,3 +252,13 @@ def test_status_lists_what_waits_and_log_what_happened(repo, lane):
     lane("abort", waiting["run"])
     assert lane("status", "--json").stdout == ""
     assert [json.loads(line)["state"] for line in lane("log", "--json").stdout.splitlines()] == ["aborted"]
+
+
+def test_a_lock_that_a_crash_left_on_the_runs_own_ref_stops_nothing(repo, lane):
+    repo.diverge({"a": ""}, {"b": ""}, {"c": ""})
+    run = lane.expect("sealed", "run", "topic", "--no-land")["run"]
+    repo.write({f".git/refs/lane/runs/{run}.lock": ""})
+
+    lane.expect("landed", "land", run)
+
+    assert not list(repo.path.glob(f".git/refs/lane/runs/{run}*"))
