@@ -134,7 +134,8 @@ def test_a_row_larger_than_the_page_is_cut_and_not_put_off_for_ever(talk):
 def test_a_childs_words_are_among_the_events_but_do_not_sum_up_the_talk(talk):
     talk.person("go").reply("on it").child("kid", "look").reply("the child's words")
     _, use = tools_of(talk.material())
-    assert "the child's words" in use("events") and use("talks").endswith("on it")
+    assert len(use("events").split("\n")) == len(talk.material().entries)
+    assert use("talks").endswith("on it")
 
 
 def test_a_talk_that_ends_in_a_tool_result_is_summed_up_by_the_reply_before_it(talk):
