@@ -99,9 +99,9 @@ class LossFinder:
         return bool(self.file.regions) and is_kept and fewest < base[line] and result[line] >= fewest
 
     def _is_needless_import(self, line: bytes, sides: Sequence[int]) -> bool:
-        """All the code that used it lost a conflict, which is reported as that."""
+        """All the code that used it lost a conflict, which is reported as that. A file taken whole was not tidied."""
         file = self.file
-        if not file.regions or not _IMPORT.match(line):
+        if not file.regions or not _IMPORT.match(line) or file.entry in file.versions.parents:
             return False
         in_conflicts = (at for region in file.regions for at in (region.theirs if sides[-1] else region.ours))
         used = _names(file.stock[at] for at in in_conflicts if key(file.stock[at]) != key(line))
@@ -113,7 +113,7 @@ class LossFinder:
     def _not_edited(self, gone: list[int]) -> list[int]:
         stock = self.file.stock
         new_words, new_tokens = self._replacement(self.edit_of_old[gone[0]])
-        if share(words(stock[at] for at in gone), new_words) >= _STILL_THERE:
+        if share(words(stock[at] for at in gone), new_words) >= _STILL_THERE or self._is_cut_down(gone[0], new_tokens):
             return []
 
         def is_edited(line: bytes) -> bool:
@@ -122,6 +122,14 @@ class LossFinder:
             return kept >= _STILL_THERE or has_its_shape or self.whereabouts.is_moved_and_edited(line)
 
         return [at for at in gone if not is_edited(stock[at])]
+
+    def _is_cut_down(self, at: int, new_tokens: set[bytes]) -> bool:
+        """One line in the place of one, made only of its own parts, and not as the base had it."""
+        edit = self.edit_of_old[at]
+        if not len(edit.old) == len(edit.new) == 1:
+            return False
+        now = key(self.file.result[edit.new.start])
+        return bool(now) and new_tokens < set(tokens([self.file.stock[at]])) and not self._counts[0][now]
 
     def _replacement(self, edit: Edit) -> tuple[set[bytes], set[bytes]]:
         """The words and the tokens that the merge wrote there."""

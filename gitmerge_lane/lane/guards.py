@@ -145,7 +145,7 @@ def _bad_content(repo: Repo, plan: Plan, item: Resolution) -> Iterator[Fault]:
     base, ours, theirs, result = (_content(repo, entry) for entry in (*entries, entry_of(item)))
     for line, surface in added_surfaces(base, ours, theirs, result):
         yield Fault("security", "injection", path, f"the resolution adds code that {surface}", line)
-    if result and (reason := find_breakage(path, base, ours, theirs, result)):
+    if item.blob and (reason := find_breakage(path, base, ours, theirs, result)):
         yield Fault("ambiguity", "broken", path, reason)
 
 

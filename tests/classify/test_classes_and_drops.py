@@ -116,6 +116,12 @@ def test_so_may_one_whose_name_is_a_common_word_or_a_trait(history, imported, us
     assert history.verdict(BASE, ours, theirs, {"f": numbered({10: f"ours\n{use}\n{use}", 18: "more"})}).alarms
 
 
+@pytest.mark.parametrize(("old", "is_alarm"), [("line 10", False), ("function", True)])
+def test_a_line_cut_down_is_edited_unless_that_is_the_old_line(history, old, is_alarm):
+    base, theirs, result = (numbered({10: text}) for text in (old, "module.add(name, function);", "function"))
+    assert bool(history.verdict({"f": base}, ELSEWHERE, {"f": theirs}, {"f": result}).alarms) == is_alarm
+
+
 @pytest.mark.parametrize("saved", ["\ufeff" + TEXT, TEXT.rstrip()], ids=["byte order mark", "last newline"])
 def test_what_editors_do_unasked_is_nobodys_change(history, saved):
     assert not history.verdict(BASE, ELSEWHERE, {"f": saved}, {"f": TEXT}).alarms

@@ -92,6 +92,32 @@ def test_the_scope_binds_changes_and_deletions(two):
     assert two.faults({"other": None}) == ["deleted-file other", "outside-scope other"]
 
 
+def test_a_loss_that_no_resolution_claims_is_a_fault(two):
+    tree = edit_tree(two.repo, two.plan.tree, {"b": two.entry(OURS)})
+    two.plan.needs.pop("b")
+
+    assert "dropped" in [fault.code for fault in inspect(two.repo, two.plan, two.scope, two.run, tree).faults]
+
+
+def test_a_renamed_file_keeps_the_duplicates_that_both_sides_had(repo):
+    rest = "".join(f"N{n} = {n}\n" for n in range(20))
+    once, twice = "def f():\n    return {}\n" + rest, "def f():\n    return {}\n" + rest + "N1 = 7\n"
+    merging = Merging(
+        repo, {"old.py": once.format(0)}, {"old.py": None, "a.py": once.format(1)}, {"old.py": twice.format(2)}
+    )
+
+    assert merging.faults({"a.py": twice.format("1 + 2")}) == []
+
+
+def test_an_agent_may_rework_what_a_driver_wrote(repo):
+    merging = Merging(
+        repo, *({"a.json": "{" + members + "}\n"} for members in ('"a": 1', '"a": 1, "b": 2', '"a": 1, "c": 3'))
+    )
+
+    assert merging.faults({"a.json": '{"a": 1, "c": 3, "b": 2}\n'}) == []
+    assert "broken a.json" not in merging.faults({"a.json": None})
+
+
 def test_a_rule_excuses_its_own_losses_and_nothing_else(repo):
     policy = Policy(paths=[PathRule("*.py", "ours")])
     ours = "def f():\n    return 1\n" + "\n" * 9
@@ -148,7 +174,8 @@ def test_what_the_user_had_settled_is_excused_and_may_not_be_undone_by_an_agent(
     base, ours, theirs = (numbered({3: f"{side} first", 15: f"{side} second"}) for side in ("old", "our", "their"))
     marked = "<<<<<<< ours\nour second\n=======\ntheir second\n>>>>>>> theirs"
     draft = numbered({3: "our first\n\nby hand", 15: marked})
-    merging = Merging(repo, {"a": base}, {"a": ours}, {"a": theirs}, on_disk={"a": draft})
+    versions = ({"a": text, "by-rule": text} for text in (base, ours, theirs))
+    merging = Merging(repo, *versions, Policy(paths=[PathRule("by-rule", "ours")]), on_disk={"a": draft})
     finished = draft.replace(marked, "our second and their second")
 
     assert merging.faults({"a": finished}) == []
