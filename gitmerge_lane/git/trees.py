@@ -82,11 +82,16 @@ def write_blob(repo: Repo, content: bytes) -> str:
 
 def entries_beyond(repo: Repo, tree: str, others: Iterable[str]) -> dict[str, Entry]:
     """What one folder holds that none of the others does. The sets of raw records spare an object for each file."""
-    own, *rest = (_RECORD.findall(read_tree(repo, treeish).read_raw()) for treeish in (tree, *others))
-    return {
-        os.fsdecode(name): Entry(_canonical(int(mode, 8)), raw_id.hex())
-        for mode, name, raw_id in sorted(set(own).difference(*rest), key=lambda record: record[1])
-    }
+    return _entries(_records(repo, tree).difference(*(_records(repo, other) for other in others)))
+
+
+def _records(repo: Repo, treeish: str) -> set[tuple[bytes, bytes, bytes]]:
+    return set(_RECORD.findall(read_tree(repo, treeish).read_raw()))
+
+
+def _entries(records: Iterable[tuple[bytes, bytes, bytes]]) -> dict[str, Entry]:
+    in_order = sorted(records, key=lambda record: record[1])
+    return {os.fsdecode(name): Entry(_canonical(int(mode, 8)), raw_id.hex()) for mode, name, raw_id in in_order}
 
 
 def _canonical(mode: int) -> int:
@@ -103,17 +108,13 @@ def changed_entries(repo: Repo, old: str, new: str) -> dict[str, tuple[Entry | N
     """Each path that differs between two trees or commits, before and after. Equal folders are not opened."""
     changes: dict[str, tuple[Entry | None, Entry | None]] = {}
 
-    def listing(folder: Entry | None) -> dict[bytes | None, Entry]:
-        if folder is None or folder.mode != FOLDER:
-            return {}
-        return {item.raw_name: Entry(int(item.filemode), str(item.id)) for item in read_tree(repo, folder.id)}
-
-    def compare(prefix: str, old_folder: Entry | None, new_folder: Entry | None) -> None:
-        before, after = listing(old_folder), listing(new_folder)
+    def compare(prefix: str, *folders: Entry | None) -> None:
+        old, new = (_records(repo, each.id) if each and each.mode == FOLDER else set() for each in folders)
+        before, after = _entries(old - new), _entries(new - old)
         for name in before.keys() | after.keys():
             pair = before.get(name), after.get(name)
             if pair[0] != pair[1]:
-                path = prefix + os.fsdecode(name or b"")
+                path = prefix + name
                 was, now = (entry if entry and entry.mode != FOLDER else None for entry in pair)
                 if was or now:
                     changes[path] = was, now
