@@ -38,7 +38,7 @@ _ASSIGNED = re.compile(
 )
 # detect-secrets takes 0.2 s to import, so only text with one of these signs is shown to it.
 _SIGN = re.compile(
-    r"(?<![A-Za-z0-9])(?![0-9a-f]{40}\b|[0-9a-f]{64}\b)(?:(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{16}|[A-Z]{20})"
+    r"(?<![A-Za-z0-9])(?![0-9a-f]{40,64}\b)(?:(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{16}|[A-Z]{20})"
     r"|(?i:pass|pwd|secret|key|token)\w{0,30}[\"'\]]{0,2}\s{0,9}[:=(]\W{0,9}[^\s\"']{8}"
     r"|://[^\s/:]{1,200}:[^\s/@]{1,200}@|\b(?:gl[a-z]{2,5}|xox.|sq0csp|pypi)-|\bSG\.|\d{8}:"
 )

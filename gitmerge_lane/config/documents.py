@@ -18,8 +18,8 @@ def schema(name: str) -> dict[str, Any]:
     return loaded
 
 
-def parse_toml(content: bytes, source: str, schema_name: str) -> dict[str, Any]:
-    """`source` names the file in errors."""
+def parse_toml(content: bytes, source: str, schema_name: str | None) -> dict[str, Any]:
+    """`source` names the file in errors. No schema is for content that has passed it before."""
     if len(content) > MAX_BYTES:
         raise BadInput(f"{source} is larger than the limit of 1 MiB")
     try:
@@ -30,7 +30,8 @@ def parse_toml(content: bytes, source: str, schema_name: str) -> dict[str, Any]:
         raise BadInput(f"{source} is not valid TOML: {error}", ["Mend that line and try again."]) from None
     except RecursionError:
         raise BadInput(f"{source} is nested too deeply to read") from None
-    validate(document, source, schema_name)
+    if schema_name:
+        validate(document, source, schema_name)
     return document
 
 

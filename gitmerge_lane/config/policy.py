@@ -80,8 +80,8 @@ def policy_digest(content: bytes | None) -> str | None:
     return None if content is None else hashlib.sha256(content).hexdigest()
 
 
-def parse_policy(content: bytes, source: str = POLICY_FILE) -> Policy:
-    document = parse_toml(content, source, "policy")
+def parse_policy(content: bytes, source: str = POLICY_FILE, *, known_valid: bool = False) -> Policy:
+    document = parse_toml(content, source, None if known_valid else "policy")
     checks = tuple(Check(**check | {"paths": tuple(check.get("paths", ()))}) for check in document.get("checks", ()))
     names = [check.name for check in checks]
     if repeated := next((name for name in names if names.count(name) > 1), None):

@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-import psutil
-
 _OPTIONS_WITH_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
 
 
@@ -19,6 +17,8 @@ class GitCommand:
 @cache
 def calling_command() -> GitCommand:
     """Aliases and `pull` start the real command as a process of its own, so the nearest git is the one."""
+    import psutil  # a server's hook never asks
+
     with suppress(psutil.Error):
         for process in psutil.Process().parents():
             program, *words = process.cmdline() or [""]

@@ -4,12 +4,15 @@ import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from gitmerge_lane.config.policy import POLICY_FILE, Policy, governing_policy, policy_at
+import pygit2
+
+from gitmerge_lane.config.policy import POLICY_FILE, Policy, governing_policy, parse_policy, policy_at
 from gitmerge_lane.errors import BadInput, LaneError
 from gitmerge_lane.files import write_atomically
 from gitmerge_lane.git.repo import Repo
-from gitmerge_lane.git.trees import entry_at
+from gitmerge_lane.git.trees import entry_at, read_file
 
 # The folder's name carries the format's version, which spares the shell a check.
 _NOTES = "protected-1"
@@ -25,12 +28,19 @@ class Governing:
 
 
 def governing(repo: Repo, tip: str) -> Governing:
+    content = (repo.lane_dir / "policy.toml").read_bytes() if is_pinned(repo) else read_file(repo, tip, POLICY_FILE)
+    if content is None:
+        return Governing(Policy())
+    # Keyed by the policy's blob id, so it is never stale.
+    note = repo.lane_dir / _NOTES / str(pygit2.hash(content))
+    if note.exists():  # which also spares the hook the schema library's start
+        return Governing(parse_policy(content, known_valid=True))
     try:
         policy = governing_policy(repo, tip)
     except BadInput as fault:
         return Governing(_last_readable_policy(repo, tip), fault)
     with suppress(OSError):  # Without the note, the next update only takes longer.
-        _note(repo, tip, policy)
+        _write_note(note, policy)
     return Governing(policy)
 
 
@@ -50,14 +60,10 @@ def policy_id(repo: Repo, commit: str) -> str | None:
     return entry.id if entry else None
 
 
-def _note(repo: Repo, tip: str, policy: Policy) -> None:
-    """Keyed by the policy's blob id, so it is never stale. It may match too many refs, never too few."""
-    blob = policy_id(repo, tip)
-    if is_pinned(repo):
-        blob = repo.text("hash-object", "--no-filters", repo.lane_dir / "policy.toml")
-    if blob and not (note := repo.lane_dir / _NOTES / blob).exists():
-        lines = [f"{mode} {_UNSURE.sub('*', glob)}" for glob, mode in policy.refs.items() if mode != "observe"]
-        write_atomically(note, "".join(f"{line}\n" for line in lines).encode())
+def _write_note(note: Path, policy: Policy) -> None:
+    """It may match too many refs, never too few."""
+    lines = [f"{mode} {_UNSURE.sub('*', glob)}" for glob, mode in policy.refs.items() if mode != "observe"]
+    write_atomically(note, "".join(f"{line}\n" for line in lines).encode())
 
 
 def note_protected_refs(repo: Repo, revision: str) -> None:

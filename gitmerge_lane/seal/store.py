@@ -6,6 +6,7 @@ Each log has one writer, so pushing and fetching them never conflicts, and there
 import hashlib
 import json
 import os
+import re
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +17,9 @@ from gitmerge_lane.git.repo import Repo
 LOGS = "refs/lane/seals"
 # The one log with many writers: on a forge they take turns by compare-and-swap.
 FORGE_LOG = f"{LOGS}/pushed"
+# Each fetch of a log walks its whole tree, so a full tree is left behind and a new one begun.
+VOLUME_SEALS = 1000
+_PLACE = re.compile(rb"^Lane-Log-Place: (\d{1,9})( [0-9a-f]{40}|)$", re.MULTILINE)
 
 
 def fetched_logs(remote: str) -> str:
@@ -65,17 +69,40 @@ def seals_in(repo: Repo, logs: Iterable[str], commit: str) -> list[bytes]:
     """The unverified envelopes stored for a commit. It has several when it landed on several branches."""
     from gitmerge_lane.git.trees import read_file
 
-    return [line for log in logs for line in (read_file(repo, log, _path(commit)) or b"").splitlines(keepends=True)]
+    files = (read_file(repo, volume, _path(commit)) or b"" for log in logs for volume in _volumes(repo, log))
+    return [line for file in files for line in file.splitlines(keepends=True)]
+
+
+def _place(repo: Repo, log: str) -> tuple[int, list[str]]:
+    """How many seals the log's own tree holds, and the last commit of the volume before it, if any."""
+    from gitmerge_lane.git.trees import read_commit
+
+    found = _PLACE.search(read_commit(repo, log).raw_message)
+    return (int(found[1]), found[2].decode().split()) if found else (0, [])
+
+
+def _volumes(repo: Repo, log: str) -> list[str]:
+    """Oldest first."""
+    from pygit2 import Commit
+
+    volumes = [log]
+    while (earlier := _place(repo, volumes[-1])[1]) and isinstance(repo.objects.get(earlier[0]), Commit):
+        volumes += earlier
+    return volumes[::-1]
 
 
 def extend_log(repo: Repo, log: str | None, commit: str, envelope: bytes, when: int | None = None) -> str:
     """Write the commit that follows `log` and adds the seal. No ref moves."""
-    from gitmerge_lane.git.trees import FILE, Entry, edit_tree, write_blob
+    from gitmerge_lane.git.trees import FILE, Entry, edit_tree, read_file, write_blob
 
-    earlier = [log] if log else []
-    seals = write_blob(repo, b"".join(seals_in(repo, earlier, commit)) + envelope)
-    tree = edit_tree(repo, log or _empty_tree(repo), {_path(commit): Entry(FILE, seals)})
-    return _write_commit(repo, tree, earlier, f"Seal {commit}\n\nLane-Log-Version: 1", when)
+    held, earlier = _place(repo, log) if log else (0, [])
+    tree = log or _empty_tree(repo)
+    if log and held >= VOLUME_SEALS:
+        held, earlier, tree = 0, [log], _empty_tree(repo)
+    seals = write_blob(repo, (read_file(repo, tree, _path(commit)) or b"") + envelope)
+    tree = edit_tree(repo, tree, {_path(commit): Entry(FILE, seals)})
+    message = f"Seal {commit}\n\nLane-Log-Version: 1\nLane-Log-Place: {' '.join([str(held + 1), *earlier])}"
+    return _write_commit(repo, tree, [log] if log else [], message, when)
 
 
 def write_note(repo: Repo, message: str, files: dict[str, bytes], parents: Iterable[str] = ()) -> str:
@@ -87,8 +114,7 @@ def write_note(repo: Repo, message: str, files: dict[str, bytes], parents: Itera
 
 
 def _path(commit: str) -> str:
-    # One level only: each fetch of a log opens all of its folders.
-    return f"{commit[:2]}/{commit[2:]}"
+    return f"{commit[:1]}/{commit[1:]}"
 
 
 def _empty_tree(repo: Repo) -> str:

@@ -167,3 +167,16 @@ def test_a_protected_ref_that_moved_around_the_authority_is_reported(repo):
     assert '"moved-around"' in Journal(repo.open()).path.read_text()
     repo.git("update-ref", "-d", MAIN)
     assert "deleted" in moved_around(repo.open())[0]
+
+
+def test_seals_are_found_in_every_volume_of_a_log(repo, monkeypatch):
+    monkeypatch.setattr(store, "VOLUME_SEALS", 3)
+    opened, log = repo.open(), None
+    commits = [f"{number:x}" * 40 for number in (*range(1, 9), 1)]
+    for number, commit in enumerate(commits):
+        log = store.extend_log(opened, log, commit, b"%d\n" % number)
+
+    found = [store.seals_in(opened, [log], commit) for commit in (commits[0], commits[4], commits[7], "f" * 40)]
+
+    assert found == [[b"0\n", b"8\n"], [b"4\n"], [b"7\n"], []]
+    assert len(repo.git("ls-tree", "-r", log).splitlines()) == 3

@@ -1,5 +1,6 @@
 """What the hooks cost: everyday commands beside an empty sh hook, and a large push beside `git log --remerge-diff`.
 
+One start of the program is `git lane classify` on a single commit.
 The push replays history of --clone if one is given, and generated history otherwise.
 """
 
@@ -116,7 +117,7 @@ def push(scratch, clone, rounds):
     for _ in range(rounds):
         server = shutil.copytree(empty, scratch / "copy")
         logs.append(timed("git", "log", "--merges", "--remerge-diff", f"{old}..{new}", cwd=history))
-        starts.append(timed("git", "lane", "--version"))
+        starts.append(timed("git", "lane", "classify", f"{old}^!", cwd=history))
         pushes.append(timed("git", "push", "-q", server, f"{new}:refs/heads/main", cwd=history))
         assert "lane: " in pushes[-1].stderr, pushes[-1].stderr
         shutil.rmtree(server)
