@@ -35,7 +35,7 @@ def test_a_resolution_is_shown_once_and_lands_only_on_yes(repo, lane, typed, exi
     code, shown = at_a_terminal(repo, "run", "topic", typed=typed)
 
     assert (code, repo.read("client.py")) == (exit_code, content), shown
-    assert shown.count("Land this?") == 1 and "retries=5" in shown and "'fixer' is resolving 1 file" in shown
+    assert shown.count("Land this?") == 1 and "retries=5" in shown and "lane: starting" not in shown
 
 
 def test_a_question_is_answered_in_words_and_the_work_goes_on(repo, lane):
