@@ -12,6 +12,7 @@ from gitmerge_lane.text.encoding import Encoding
 from gitmerge_lane.text.markers import USUAL_SIZE, Style
 
 DEFAULT_SECONDS = 20
+_BY_LINES = "merged by lines"
 
 Applied = tuple[str, int, int]  # a rule, and its first and last line once any conflict is settled for our side
 Doubt = tuple[str, str]  # its name, and its words for the user
@@ -25,6 +26,11 @@ class FileMerge(NamedTuple):
     rules: tuple[Applied, ...] = ()
     doubts: tuple[Doubt, ...] = ()  # a clean merge has one if it is git's and could not be checked
 
+    @property
+    def is_gits_own(self) -> bool:
+        """Git merged it cleanly, and every check passed."""
+        return self.reason == _BY_LINES
+
 
 def merge_file(
     path: str,
@@ -35,22 +41,27 @@ def merge_file(
     by_git: tuple[bytes, bool] | None = None,
     markers: Markers = ("diff3", USUAL_SIZE, ("base", "ours", "theirs")),
     without: Collection[str] = (),
+    by: Worker | None = None,
 ) -> FileMerge:
-    """Git's line merge, checked if it is clean and improved if not. `without` names mechanisms to switch off."""
+    """Git's line merge, checked if it is clean and improved if not. `without` names mechanisms to switch off.
+
+    Threads take turns with one worker, unless they bring their own.
+    """
     if unknown := set(without).difference(SWITCHES):
         raise ValueError(f"no mechanism is named '{min(unknown)}'")
     if not (by_git := by_git or line_merge.merge_contents(base, ours, theirs)):
         return FileMerge(ours, False, "the file is binary")
     content, clean = by_git
     if not (language := language_name(path)):
-        return FileMerge(content, clean, "merged by lines" if clean else "no driver knows this kind of file")
+        return FileMerge(content, clean, _BY_LINES if clean else "no driver knows this kind of file")
     try:
         seconds = float(os.environ.get("LANE_DRIVER_TIMEOUT") or DEFAULT_SECONDS)
-        content, rules, doubts = worker.call(seconds, language, (base, ours, theirs), by_git, markers, set(without))
+        task = language, (base, ours, theirs), by_git, markers, set(without)
+        content, rules, doubts = (by or worker).call(seconds, *task)
     except Exception as error:
         clash = Clash("time-limit" if isinstance(error, TimeoutError) else "failure", error)
         return FileMerge(content, clean, clash.reason, (), ((clash.name, clash.reason),))
-    reason = doubts[0][1] if doubts else "merged by lines" if clean else f"merged as {language}"
+    reason = doubts[0][1] if doubts else _BY_LINES if clean else f"merged as {language}"
     return FileMerge(content, not doubts, reason, tuple(rules), tuple(doubts))
 
 
@@ -86,7 +97,11 @@ def _resolve(
     return content, [], []
 
 
-worker = Worker(_resolve)
+def new_worker() -> Worker:
+    return Worker(_resolve)
+
+
+worker = new_worker()
 
 
 def may_merge_to(base: bytes, ours: bytes, theirs: bytes, result: bytes) -> bool:

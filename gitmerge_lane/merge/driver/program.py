@@ -12,6 +12,10 @@ from gitmerge_lane.git.line_merge import Method, Three, merge_paths
 from gitmerge_lane.merge.driver import STAGED
 from gitmerge_lane.merge.driver.options import Options
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitmerge_lane.merge.driver.lookahead import Lookahead
+
 USAGE = """\
 usage: git-lane-driver BASE OURS THEIRS MARKER_SIZE PATH [BASE_LABEL OUR_LABEL THEIR_LABEL]
 
@@ -20,6 +24,7 @@ Git runs it once you have run: git lane install"""
 
 Result = tuple[bytes, bool, str]  # the content, whether it is clean, and what to say
 
+_FILES_BEFORE_LOOKAHEAD = 3  # most merges have no more
 _failures: set[str] = set()  # each is said once
 
 
@@ -104,6 +109,10 @@ def _is_import(cause: str) -> bool:
     return cause.lstrip().startswith(("ImportError", "ModuleNotFoundError"))
 
 
+def _is_off() -> bool:
+    return os.environ.get("LANE_DRIVER", "").lower() in ("off", "0", "false", "no")
+
+
 def _merge(call: Call) -> Result:
     method = call.options.method
     if is_for_rerere := call.is_for_rerere:
@@ -115,8 +124,7 @@ def _merge(call: Call) -> Result:
 
         cause = "it is binary" if any(map(is_binary, call.texts)) else "'git merge-file' failed"
         return call.texts[1], False, f"cannot merge {call.path}: {cause}, so our version is left in place"
-    is_off = os.environ.get("LANE_DRIVER", "").lower() in ("off", "0", "false", "no")
-    if is_off or is_for_rerere or call.options.is_for_git_alone:
+    if _is_off() or is_for_rerere or call.options.is_for_git_alone:
         return *merged, ""
     try:
         return _improve(call, *merged)
@@ -124,25 +132,43 @@ def _merge(call: Call) -> Result:
         return *merged, _once(str(error), f"the driver failed on {call.path}, so git merged it: {error}")
 
 
-def _stage(arguments: list[str], options: Options) -> tuple[bool, str]:
-    """Writes the result beside our version, so that a full disk cannot cut that short."""
-    call = Call(arguments, options)
-    content, clean, message = _merge(call)
-    content, staged = call.labelled(content), call.files[1] + STAGED
-    stream = open(staged, "xb")  # noqa: SIM115
-    try:
-        with stream:
-            os.chmod(staged, os.stat(call.files[1]).st_mode & 0o777)
-            stream.write(content)
-    except BaseException:
-        os.unlink(staged)
-        raise
-    return clean, _line(message)
+class Command:
+    """Merges the files of one git command."""
 
+    def __init__(self, options: Options) -> None:
+        self._options, self._files = options, 0
+        self._lookahead: Lookahead | None = None
 
-def _stop_worker() -> None:
-    if entry := sys.modules.get("gitmerge_lane.merge.entry"):
-        entry.worker.stop()
+    def stage(self, arguments: list[str]) -> tuple[bool, str]:
+        """Writes the result beside our version, so that a full disk cannot cut that short."""
+        call = Call(arguments, self._options)
+        content, clean, message = self._foreseen(call) or _merge(call)
+        content, staged = call.labelled(content), call.files[1] + STAGED
+        stream = open(staged, "xb")  # noqa: SIM115
+        try:
+            with stream:
+                os.chmod(staged, os.stat(call.files[1]).st_mode & 0o777)
+                stream.write(content)
+        except BaseException:
+            os.unlink(staged)
+            raise
+        return clean, _line(message)
+
+    def _foreseen(self, call: Call) -> Result | None:
+        options, self._files = self._options, self._files + 1
+        is_usual = options.method.algorithm == Method().algorithm and not (options.is_for_git_alone or _is_off())
+        if self._files == _FILES_BEFORE_LOOKAHEAD and is_usual:
+            from gitmerge_lane.merge.driver.lookahead import start_lookahead
+
+            self._lookahead = start_lookahead()
+        content = self._lookahead.result(call.path, call.texts) if self._lookahead else None
+        return None if content is None or call.is_for_rerere else (content, True, "")
+
+    def stop(self) -> None:
+        if entry := sys.modules.get("gitmerge_lane.merge.entry"):
+            entry.worker.stop()
+        if self._lookahead:
+            self._lookahead.stop()
 
 
 def run(arguments: list[str]) -> int:
@@ -153,18 +179,18 @@ def run(arguments: list[str]) -> int:
         print(USAGE, file=sys.stderr, flush=True)
         return 1
     caller = calling_command(through_shells_only=True)
-    options = Options(caller)
+    command = Command(Options(caller))
     if folder := os.environ.pop("LANE_DRIVER_RESIDENT", ""):
         os.dup2(3, 2)  # the configured command has hidden Python's own complaints until now
         if folder.endswith(f"-{caller.pid}"):
             from gitmerge_lane.merge.driver.resident import hand_over
 
-            hand_over(folder, caller.pid, arguments, lambda each: _stage(each, options), _stop_worker)
+            hand_over(folder, caller.pid, arguments, command.stage, command.stop)
     ours = arguments[1] = os.path.realpath(arguments[1]) if os.path.islink(arguments[1]) else arguments[1]
     conflict = int(os.environ.get("LANE_DRIVER_CONFLICT_STATUS", 1))
     try:
-        clean, said = _stage(arguments, options)
-        _stop_worker()
+        clean, said = command.stage(arguments)
+        command.stop()
         os.replace(ours + STAGED, ours)
     except OSError as error:
         clean, said = False, _line(f"cannot merge {arguments[4]}, so our version is left in place: {error}")
