@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from gitmerge_lane.languages.bindings import load_grammar
@@ -13,6 +12,9 @@ from gitmerge_lane.languages.nodes import Node, indent_at, trimmed
 if TYPE_CHECKING:
     import tree_sitter
 
+_KEPT_BYTES = 1 << 20  # of source. A tree takes thirty times as much.
+_kept: dict[tuple[Language, bytes], tree_sitter.Node] = {}  # the last used comes last
+
 
 def _blank_groups(found: re.Match[bytes]) -> bytes:
     text = bytearray(found[0])
@@ -21,9 +23,19 @@ def _blank_groups(found: re.Match[bytes]) -> bytes:
     return bytes(text)
 
 
-@lru_cache(maxsize=32)
 def syntax_of(language: Language, source: bytes) -> tree_sitter.Node:
     """Several checks of one merge read the same text, so the last trees are kept."""
+    if (tree := _kept.pop((language, source), None)) is None:
+        size = len(source)
+        for key in reversed(list(_kept)):
+            if (size := size + max(len(key[1]), _KEPT_BYTES >> 7)) > _KEPT_BYTES:
+                _kept.pop(key, None)
+        tree = _syntax(language, source)
+    _kept[language, source] = tree
+    return tree
+
+
+def _syntax(language: Language, source: bytes) -> tree_sitter.Node:
     from tree_sitter import Parser
 
     readable = regex(language.blank_out).sub(_blank_groups, source) if language.blank_out else source

@@ -37,7 +37,7 @@ def incoming_alarms(
 
     alarms = []
     counts = is_sealed if mode == "sealed" else None
-    for each in audit(repo, incoming, policy=policy, counts=counts, jobs=1, alone=alone):
+    for each in audit(repo, incoming, policy=policy, counts=counts, alone=alone):
         found = each.verdict.alarms if each.verdict else [Finding("unjudged", each.commit, str(each.refusal), True)]
         if found and not is_sealed(each.commit):
             alarms += [(each.commit, alarm) for alarm in found]

@@ -1,9 +1,10 @@
 """Classifies the commits of a whole history, in batches and on several cores."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain, groupby
+from math import ceil
 
 from gitmerge_lane.classify.history.batch import Batch, Listed, judge_batch
 from gitmerge_lane.classify.history.commits import Audited as Audited
@@ -16,7 +17,8 @@ from gitmerge_lane.config.policy import Policy
 from gitmerge_lane.git.merging import scratch_objects
 from gitmerge_lane.git.repo import Repo
 
-_BATCH = 100  # commits that are replayed
+_SMALLEST_BATCH, _LARGEST_BATCH = 20, 100  # commits that are replayed
+_BATCHES_FOR_A_JOB = 4  # so that one slow batch leaves no core idle for long
 _PLAIN_FOR_ONE = 20  # commits that are not, and take as long as one that is
 
 
@@ -36,8 +38,8 @@ def audit(
 
     Every merge is given, but a commit with one parent only if it has a finding, a known original or a refusal.
     The range's `Lane-Drop` trailers apply, from the commits that `counts` believes. Path rules come from `policy`,
-    or else from each commit's first parent. `jobs` processes share the work, one a core by default; a caller with
-    threads passes 1. `on_start` is given the commits, and `on_progress` how many of them are done.
+    or else from each commit's first parent. `jobs` processes share the work, one a core by default.
+    `on_start` is given the commits, and `on_progress` how many of them are done.
     With `alone`, merges are left out, and no commit is compared with its original.
     """
     commits = list_commits(repo, revisions, merges_only=merges_only)
@@ -46,7 +48,8 @@ def audit(
     listed = [(each, None) for each in commits if each.kind != "merge"] if alone else _with_leads(repo, commits)
     drops = recorded_drops(repo, revisions, counts) if listed else []
     work = partial(judge_batch, replace(repo), drops, policy)  # the copy has no open object store, so it pickles
-    batches = shared_out(work, list(_batches(listed)), jobs or cores(), ["Try again with --jobs 1."])
+    jobs = jobs or cores()
+    batches = shared_out(work, list(_batches(listed, jobs)), jobs, ["Try again with --jobs 1."])
     for done, judged in enumerate(chain.from_iterable(batches), 1):
         if judged.is_worth_telling:
             yield judged
@@ -80,14 +83,9 @@ def _with_leads(repo: Repo, commits: Sequence[Audited]) -> list[Listed]:
     return [(each, None if each.kind == "merge" else originals.lead(each.commit)) for each in commits]
 
 
-def _batches(listed: Iterable[Listed]) -> Iterator[list[Listed]]:
-    batch: list[Listed] = []
-    weight = 0
-    for commit, lead in listed:
-        batch.append((commit, lead))
-        weight += _PLAIN_FOR_ONE if lead or commit.kind == "merge" else 1
-        if weight >= _BATCH * _PLAIN_FOR_ONE:
-            yield batch
-            batch, weight = [], 0
-    if batch:
-        yield batch
+def _batches(listed: Sequence[Listed], jobs: int) -> Iterator[list[Listed]]:
+    weights = [1 if lead or commit.kind == "merge" else 1 / _PLAIN_FOR_ONE for commit, lead in listed]
+    size = min(max(sum(weights) / jobs / _BATCHES_FOR_A_JOB, _SMALLEST_BATCH), _LARGEST_BATCH)
+    places = zip(accumulate(weights), listed, strict=True)
+    for _, batch in groupby(places, key=lambda place: ceil(place[0] / size)):
+        yield [each for _, each in batch]

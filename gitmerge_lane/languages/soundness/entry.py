@@ -43,8 +43,8 @@ ALL: Checks = (
     counters.check,
     hollow.check,
 )
-# For what the engine wrote, where a suspicion is enough.
-STRICT: Checks = (*ALL, mixed_values.check, new_errors.check, terms_in_file.check_removed)
+# For what the engine wrote, where a suspicion is enough. A strict parser runs before any tree takes up memory.
+STRICT: Checks = (*SYNTAX, new_errors.check, *ALL[len(SYNTAX) :], mixed_values.check, terms_in_file.check_removed)
 
 
 def find_flaws(

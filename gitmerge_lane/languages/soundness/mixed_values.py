@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from gitmerge_lane.languages.nodes import Node
+from gitmerge_lane.languages.parsers import read_tree
 from gitmerge_lane.languages.soundness.versions import Flaw, Versions
 from gitmerge_lane.text.lines import line_offsets
 
@@ -13,7 +14,7 @@ def check(versions: Versions) -> Iterator[Flaw]:
     if not versions.language.values:
         return
     old = set(versions.base.split(b"\n"))
-    written = {text for tree in versions.side_trees for text in _new_values(tree, old)}
+    written = {text for side in versions.sides for text in _new_values(read_tree(versions.language, side), old)}
     merged = set(_new_values(versions.tree, old))
     # The engine takes a change of spacing alone for layout, but in a value it may move a cell.
     known = {tuple(text.split()) for text in old | merged}

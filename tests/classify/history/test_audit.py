@@ -5,7 +5,7 @@ TEXT = numbered()
 
 
 def test_several_processes_give_the_same_verdicts_in_order(history, monkeypatch):
-    monkeypatch.setattr("gitmerge_lane.classify.history.audit._BATCH", 2)
+    monkeypatch.setattr("gitmerge_lane.classify.history.audit._LARGEST_BATCH", 2)
     tip = history.commit([], {"f": TEXT})
     for number in range(6):
         sides = [history.commit([tip], {f"{side}{number}": f"{side} {number}\n"}) for side in "ab"]
