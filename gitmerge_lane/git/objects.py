@@ -116,13 +116,15 @@ class InProcess(Objects):
         # libgit2 caches no blobs by default, and the classifier reads each several times, through long delta chains.
         pygit2.settings.cache_object_limit(pygit2.enums.ObjectType.BLOB, 1 << 19)
         pygit2.settings.cache_max_size(32 << 20)
-        self._failures, self._tree, self._commit = (pygit2.GitError, OSError, ValueError), pygit2.Tree, pygit2.Commit
+        self._failures = (pygit2.GitError, OSError, ValueError)
+        self._blob, self._tree, self._commit = pygit2.Blob, pygit2.Tree, pygit2.Commit
         primary, *alternates = folders
         self._odb = pygit2.Odb(str(primary))
         for folder in alternates:
             self._odb.add_disk_alternate(str(folder))
         self._store = pygit2.Repository()
         self._store.set_odb(self._odb)
+        self._raw: dict[str, bytes] = {}  # libgit2 keeps a tree parsed, and would unpack it again each time
 
     def __contains__(self, object_id: str) -> bool:
         return len(object_id) == 40 and self._odb.exists(object_id)
@@ -137,8 +139,13 @@ class InProcess(Objects):
         return found
 
     def read(self, object_id: str) -> tuple[str, bytes]:
-        found = self._get(object_id)
-        return found.type_str, found.read_raw()
+        if isinstance(found := self._get(object_id), self._blob):
+            return "blob", found.data
+        if (raw := self._raw.get(object_id)) is None:
+            if len(self._raw) >= _MOST_OPEN_FOLDERS:
+                self._raw.clear()
+            raw = self._raw[object_id] = found.read_raw()
+        return found.type_str, raw
 
     def write(self, kind: str, content: bytes) -> str:
         try:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from gitmerge_lane.languages.definitions import regex
 from gitmerge_lane.languages.members import Item, list_items, rules_within, spoken
-from gitmerge_lane.languages.names.suspects import words_in
+from gitmerge_lane.languages.names.suspects import holds, words_in
 from gitmerge_lane.languages.nodes import Node
 from gitmerge_lane.languages.soundness.versions import Flaw, Versions
 from gitmerge_lane.text.tokens import WORD, tokens
 
+_MOST_WORDS = 200  # that are looked for one by one
 _NEAR_BYTES = 30_000
 _TELLING_BYTES = 20  # a shorter text may have been found by chance
 
@@ -35,12 +36,12 @@ def check_if_likely(versions: Versions) -> Iterator[Flaw]:
     if any(regex(r"\\[uUx]|&#").search(line) for own in added for line in own):
         yield from check(versions)
         return
-    known = words_in([versions.base.lower()])
-    marks = [{_head(line) for line in own} - {b""} | (words_in(map(bytes.lower, own)) - known) for own in added]
+    marks = [{_head(line) for line in own} - {b""} for own in added]
     if not versions.language.grammar:  # a row or a requirement starts with its name
         for own, lines_added in zip(marks, added, strict=True):
             own.update(b" " + found[1].lower() for line in lines_added if (found := regex(r'"?(\w+)').match(line)))
-    if marks[0].intersection(*marks[1:]):
+    shared, base = set.intersection(*(words_in(map(bytes.lower, own)) for own in added)), versions.base.lower()
+    if set.intersection(*marks) or len(shared) > _MOST_WORDS or not all(holds(base, word) for word in shared):
         yield from check(versions)
 
 
