@@ -13,6 +13,14 @@ Changes = Mapping[str, tuple[Entry | None, Entry | None]]
 STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
 
 
+def current_folder() -> Path:
+    """The top of the file system, where it has been removed."""
+    try:
+        return Path.cwd()
+    except OSError:
+        return Path("/")
+
+
 def is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 

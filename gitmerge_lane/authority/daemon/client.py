@@ -15,6 +15,7 @@ from gitmerge_lane.authority.daemon.wire import Details, Reply, Request
 from gitmerge_lane.authority.landing import Landing
 from gitmerge_lane.config.stored import is_held
 from gitmerge_lane.errors import Broken
+from gitmerge_lane.git.obstacles import current_folder
 from gitmerge_lane.git.repo import Repo, neutral_environment
 from gitmerge_lane.seal.in_flight import landing_file
 
@@ -58,6 +59,7 @@ def ask(repo: Repo, action: str, **details: Unpack[Details]) -> Reply:
     """Every request can be repeated safely, so one that a dying authority dropped goes to the next."""
     os.umask(umask := os.umask(0o077))
     request: Request = {"action": action, "program": __version__, "environment": _environment(), "umask": umask}
+    request["folder"] = str(current_folder())
     for _ in range(ATTEMPTS):
         with _connect_or_start(repo) as connection, suppress(ConnectionError):
             wire.send(connection, {**request, **details})

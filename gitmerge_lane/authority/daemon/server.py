@@ -131,6 +131,7 @@ class Server:
             traceback.print_exc()
             return Broken(f"the authority failed: {error!r}", [f"See '{self.folder / 'log'}'."])
         finally:
+            os.chdir("/")  # so that the sender's folder can be unmounted
             self.requests += 1
             self.last_asked = time.monotonic()
 
@@ -142,6 +143,8 @@ def _act_as_sender(request: Request) -> None:
         os.environ.update(environment)
         os.umask(request["umask"])
         tempfile.tempdir = None
+    with suppress(OSError):
+        os.chdir(request.get("folder", "/"))
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ class Request(Details, total=False):
     program: str  # the sender's version
     environment: dict[str, str]  # the sender's, so that git finds the filters and settings that it would find there
     umask: int
+    folder: str  # the sender's current one, which a landing must not remove
 
 
 @dataclass(frozen=True)

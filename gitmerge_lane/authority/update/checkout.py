@@ -14,7 +14,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 from gitmerge_lane.errors import Broken
-from gitmerge_lane.git.obstacles import STATUS, Changes, blocking_parent, hidden_edits, work_in_the_way
+from gitmerge_lane.git.obstacles import STATUS, Changes, blocking_parent, current_folder, hidden_edits, work_in_the_way
 from gitmerge_lane.git.repo import GitFailed, Repo, run_git
 from gitmerge_lane.git.saved_files import SavedFiles, link_or_copy
 from gitmerge_lane.git.trees import Entry, changed_entries
@@ -42,30 +42,37 @@ class Checkout:
     def changes(self) -> Changes:
         return changed_entries(self.repo, self.old, self.new)
 
-    def prepare(self) -> None:
-        """Take the index, and refuse if work is in the way."""
-        self._take_index()
+    def write_files(self) -> None:
+        """Refuses if work is in the way. The caller has taken the index."""
         with self._explaining():
-            paths = work_in_the_way(self.root, self.changes, self._git(*STATUS)) or hidden_edits(
-                self.repo, self.changes
-            )
+            status = self._git(*STATUS)
+            self._refuse(work_in_the_way(self.root, self.changes, status) or hidden_edits(self.repo, self.changes))
+            self._read_tree("-u", "--dry-run")
+            self.saved.save(self.changes)
+            stamps = self._saved_stamps()
+            self.writing.touch()
+            # Saving a file changes its ctime. The dry run has just compared that.
+            done = self._read_tree("-u", config=("-c", "core.trustCtime=false"))
+            if b"unable to unlink" in done.stderr:  # git only warns of a file that it cannot remove
+                raise GitFailed(done)
+            # Git looks at every file before it writes the first. An edit made since has gone into the saved link.
+            self._refuse([path for path, stamp in self._saved_stamps().items() if stamp != stamps[path]])
+
+    def _saved_stamps(self) -> dict[str, tuple[int, int]]:
+        found = {}
+        for path in self.changes:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                about = (self.saved.folder / path).lstat()
+                found[path] = about.st_size, about.st_mtime_ns
+        return found
+
+    def _refuse(self, paths: list[str]) -> None:
         if paths:
             listed = ", ".join(f"'{one_line(path)}'" for path in paths[:10]) + (" and more" if paths[10:] else "")
             hints = [_LAND_LATER]
             if self.repo.config("merge.autoStash", "bool") == "true":
                 hints.append("The lane does not follow merge.autoStash, since putting the work back could conflict.")
             raise Refusal("uncommitted-work", f"uncommitted work in {self.root} is in the way: {listed}", hints)
-        with self._explaining():
-            self._git(*self._read_tree("-u", "--dry-run"))
-
-    def write_files(self) -> None:
-        with self._explaining():
-            self.saved.save(self.changes)
-            self.writing.touch()
-            # Saving a file changes its ctime. The dry run has just compared that.
-            done = self._run("-c", "core.trustCtime=false", *self._read_tree("-u"))
-            if b"unable to unlink" in done.stderr:  # git only warns of a file that it cannot remove
-                raise GitFailed(done)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -83,9 +90,9 @@ class Checkout:
         """The ref has moved, so every file was written."""
         # Somebody may have removed the lock, and staged since.
         if self.writing.exists() and not self._holds_index() and self.root.is_dir():
-            self._take_index()
+            self.take_index()
             with suppress(GitFailed):
-                self._git(*self._read_tree("-i"))
+                self._read_tree("-i")
         if self._holds_index() and self.draft.exists():
             self.draft.replace(self.index)
         self.release()
@@ -93,7 +100,7 @@ class Checkout:
     def put_back(self) -> None:
         """The ref has not moved. A file that somebody edited since the crash stays as it is."""
         if self.writing.exists() and self.root.is_dir():
-            self._take_index()
+            self.take_index()
             self._restore_files()
             self.draft.replace(self.index)
         self.release()
@@ -108,7 +115,7 @@ class Checkout:
     def _holds_index(self) -> bool:
         return self.lock.is_symlink() and os.readlink(self.lock) == self.draft.name
 
-    def _take_index(self) -> None:
+    def take_index(self) -> None:
         deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
         while not self._holds_index():
             try:
@@ -142,12 +149,15 @@ class Checkout:
         with suppress(GitFailed):  # they are all committed, and a failing filter must not keep the index locked
             self._git("checkout-index", "--index", "-z", "--stdin", stdin=b"".join(missing))
 
-    def _read_tree(self, *options: str) -> list[str]:
-        return ["read-tree", "-m", *options, "--no-recurse-submodules", self.old, self.new]
+    def _read_tree(self, *options: str, config: tuple[str, ...] = ()) -> CompletedProcess[bytes]:
+        """Git never removes the folder that it is started in."""
+        here = current_folder()
+        command = (*config, "read-tree", "-m", *options, "--no-recurse-submodules", self.old, self.new)
+        return self._run(*command, cwd=here if here.is_relative_to(self.root) else None)
 
-    def _run(self, *args: str, stdin: bytes = b"") -> CompletedProcess[bytes]:
+    def _run(self, *args: str, stdin: bytes = b"", cwd: Path | None = None) -> CompletedProcess[bytes]:
         env = self.repo.environment({"GIT_INDEX_FILE": str(self.draft), "GIT_OPTIONAL_LOCKS": "1", "LANGUAGE": "en"})
-        return run_git(*_ON_THE_DRAFT, *args, cwd=self.root, env=env, stdin=stdin, lease=self.lease)
+        return run_git(*_ON_THE_DRAFT, *args, cwd=cwd or self.root, env=env, stdin=stdin, lease=self.lease)
 
     def _git(self, *args: str, stdin: bytes = b"") -> list[str]:
         return os.fsdecode(self._run(*args, stdin=stdin).stdout).split("\0")[:-1]

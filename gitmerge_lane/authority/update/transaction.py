@@ -117,13 +117,13 @@ class _Move:
     def make(self) -> None:
         plan = self.plan
         for checkout in self.checkouts:
-            checkout.prepare()
+            checkout.take_index()
             if not self._is_on_target(checkout):
                 raise Refusal("checkout-busy", f"{checkout.root} has just switched branches", ["Land again."])
         moves = [(plan.log, plan.log_old, plan.log_new), (plan.ref, plan.old, plan.new)]
         try:
             with ref_transaction(self.place, moves, f"lane: land {plan.run}", self.lease):
-                for checkout in self.checkouts:
+                for checkout in self.checkouts:  # only now, since a hook may have taken its time
                     checkout.write_files()
         except GitFailed as error:
             raise _explained(error, branch_name(plan.ref)) from None

@@ -10,6 +10,7 @@ from gitmerge_lane.errors import BadInput
 from gitmerge_lane.git.repo import Repo, git_version
 from gitmerge_lane.git.trees import EXECUTABLE, SUBMODULE, SYMLINK, Entry, write_blob
 from gitmerge_lane.seal.refusal import Refusal
+from tests.support.hooked import script
 from tests.support.repo import Scratch
 from tests.support.sealing import describe, is_sealed, land, snapshot
 
@@ -200,3 +201,31 @@ def test_a_refusal_leaves_a_split_index_whole(repo):
 
     assert land(repo, describe(repo, {"a": "2\n"})).outcome == "refused"
     assert repo.git("diff", "--name-only") == "a"
+
+
+def test_the_callers_folder_stays_as_with_git(repo):
+    repo.diverge(BASE | {"other/x": "1\n"}, {"a": "2\n"}, {"dir/x": None, "other/x": None})
+    done = repo.lane("run", "topic", cwd=repo.path / "dir")
+    assert done.exit_code == 0, done.stderr
+    assert (os.listdir(repo.path / "dir"), (repo.path / "other").exists()) == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("when", "path"), [("hook", "a"), ("hook", "new.log"), ("hook", "c"), ("filter", "c"), ("filter", "dir/x")]
+)
+def test_an_edit_made_during_the_landing_refuses_it(repo, when, path):
+    """Git has checked every file by the time that it runs the filter of `b`."""
+    old, edit = repo.commit(BASE), f"echo 3 >{path}"
+    said = describe(repo, dict.fromkeys(("a", "b", "c", "dir/x", "new.log"), "2\n"))
+    repo.git("update-index", "--assume-unchanged", "c")
+    if when == "hook":
+        script(repo.path / ".git/hooks/reference-transaction", f'[ "$1" != prepared ] || {edit}')
+    else:
+        repo.write({".git/info/attributes": "b filter=slow\n"})
+        repo.git("config", "filter.slow.smudge", f"{edit}; cat")
+    index, files = snapshot(repo)
+
+    landing = land(repo, said)
+
+    assert (landing.reason, f"'{path}'" in landing.message) == ("uncommitted-work", True)
+    assert (repo.tip(), snapshot(repo)) == (old, (index, files | {path: b"3\n"}))
