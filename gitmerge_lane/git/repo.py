@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -110,8 +110,11 @@ class Repo:
         questions = ("--git-dir", "--git-common-dir", "--show-toplevel")
         # Without a working tree the last question fails, after the others are answered.
         named = ("-c", "safe.bareRepository=all") if may_be_bare else ()
-        done = run_git(*named, "rev-parse", "--path-format=absolute", *questions, cwd=folder, env=env, ok=(0, 128))
+        ask = partial(run_git, *named, "rev-parse", "--path-format=absolute", cwd=folder, env=env, ok=(0, 128))
+        done = ask(*questions)
         answers = os.fsdecode(done.stdout).split("\n")[:-1]
+        if len(answers) > (answered := 2 if done.returncode else 3):  # a path holds a newline
+            answers = [os.fsdecode(ask(question).stdout)[:-1] for question in questions[:answered]]
         if len(answers) < 2:
             cause = os.fsdecode(done.stderr).strip().removeprefix("fatal: ")
             raise BadInput(cause, ["Run this inside a git repository."])

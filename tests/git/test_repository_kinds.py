@@ -69,3 +69,14 @@ def test_a_partial_clone_stays_sound(tmp_path, left_out, hashes):
     assert clone.read("new/file") == "2\n"
     clone.git("fsck")
     clone.git("gc", "--quiet")
+
+
+@pytest.mark.any_git
+def test_a_newline_in_the_path(tmp_path):
+    repo = Scratch.create(tmp_path / "two\nlines")
+    repo.diverge(*({"app.py": text} for text in IMPORTS))
+    bare = repo.clone(repo.path.with_name("bare\n"), "--bare")
+    assert (bare.open().common_dir, bare.open().work_tree) == (bare.path, None)
+    succeeds(repo, "install")
+    succeeds(repo, "run", "topic")
+    assert repo.read("app.py") == "import json\nimport logging\nimport time\n"
