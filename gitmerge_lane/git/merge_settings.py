@@ -65,6 +65,12 @@ class MergeSettings:
         value = self.get("merge.log", self.get("merge.summary"))
         return int(value) if value.isdecimal() else _DEFAULT_LOG_LENGTH * is_on(value)
 
+    @property
+    def replaces_our_driver(self) -> bool:
+        """Whether `merge.lane.driver` is a command of the user's own, and none that a release has installed."""
+        command = self.get("merge.lane.driver")
+        return bool(command) and "LANE_DRIVER_CONFLICT_STATUS=3" not in command
+
     def has_filter(self, name: str) -> bool:
         return any(self.get(f"filter.{name}.{part}") for part in ("clean", "process"))
 

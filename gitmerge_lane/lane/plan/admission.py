@@ -1,6 +1,7 @@
 """Refuses the merges that this repository's git would refuse, or would make from other commits than a seal names."""
 
 import os
+from dataclasses import replace
 
 from gitmerge_lane.errors import BadInput, Refused
 from gitmerge_lane.git.merge_settings import MergeSettings, merge_settings, require_usual_strategy
@@ -27,7 +28,18 @@ def admitted_settings(repo: Repo, request: Request, tip: str) -> MergeSettings:
             f"'{request.source}' is no fast-forward of {request.target_name}, and merge.ff or --ff-only asks for one",
             [f"Rebase it, or run: git -c branch.{branch}.mergeOptions=--ff lane ..."],
         )
+    if settings.get("merge.ff") != "only" and _is_throwaway_tag(repo, request):
+        return replace(settings, values={**settings.values, "merge.ff": "false"})
     return settings
+
+
+def _is_throwaway_tag(repo: Repo, request: MergeRequest) -> bool:
+    """Git makes a merge commit for an annotated tag that is not kept under its own name in refs/tags."""
+    tag = repo.resolve(request.source, "tag")
+    if tag is None or repo.resolve(tag) != request.source_commit:
+        return False
+    name = repo.text("cat-file", "tag", tag).split("\n")[2].removeprefix("tag ")
+    return repo.resolve(f"refs/tags/{name}", "tag") != tag
 
 
 def _require_signature(repo: Repo, settings: MergeSettings, request: MergeRequest) -> None:

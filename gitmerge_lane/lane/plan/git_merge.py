@@ -53,6 +53,7 @@ def git_merge(repo: Repo, stock: Merge, settings: MergeSettings, *, is_made: boo
         any(settings.get(key, usual) != usual for key, usual in _USUAL.items())
         or settings.strategy_options
         or settings.renormalizes
+        or settings.replaces_our_driver
         or any(name != "lane" for name in drivers.values())
         or _names_a_driver(repo, tracked, contested)
     ):
@@ -89,12 +90,13 @@ def for_one_merge(settings: MergeSettings) -> MergeSettings:
     """Filters bear on a merge only where it renormalizes. Only then does our driver need git to hand it the files."""
     if settings.renormalizes:
         return settings
-    kept = {key: value for key, value in settings.values.items() if not key.startswith(("filter.", "merge.lane."))}
+    idle = ("filter.",) if settings.replaces_our_driver else ("filter.", "merge.lane.")
+    kept = {key: value for key, value in settings.values.items() if not key.startswith(idle)}
     return replace(settings, values=kept)
 
 
 def is_driven(path: str, settings: MergeSettings) -> bool:
-    if not is_on(os.environ.get("LANE_DRIVER") or "on"):
+    if settings.replaces_our_driver or not is_on(os.environ.get("LANE_DRIVER") or "on"):
         return False
     if any(option.startswith(_LEFT_TO_GIT) for option in settings.strategy_options):
         return False

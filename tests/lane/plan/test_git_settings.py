@@ -206,3 +206,26 @@ def test_a_treeless_clone_fetches_what_a_pick_needs(repo, lane, tmp_path):
 
     assert lane("pick", "origin/topic~", "origin/topic", cwd=clone.path).exit_code == 0
     clone.git("fsck")
+
+
+@pytest.mark.parametrize(("ref", "ff"), [("tags/v1", "true"), ("pulled/v1", "true"), ("pulled/v1", "only")])
+def test_an_annotated_tag_is_fast_forwarded_only_where_git_does_that(repo, lane, ref, ff):
+    repo.commit({"a": ""})
+    repo.git("tag", "-m", "Release", "v1", repo.git("commit-tree", "-p", "main", "-m", "next", "main^{tree}"))
+    repo.git("update-ref", f"refs/{ref}", "v1")
+    if ref != "tags/v1":
+        repo.git("tag", "-d", "v1")
+    configure(repo, {"merge.ff": ff})
+    previewed = lane("preview", ref, "--json").json["class"]
+    sealed = lane.expect("sealed", "run", ref, "--no-land")["commit"]
+    repo.git("merge", ref)
+    assert repo.tip(f"{sealed}^@") == repo.tip("HEAD^@")
+    assert (previewed == "fast-forward") == (sealed == repo.tip())
+
+
+@pytest.mark.parametrize("command", ["run", "pick", "rebase"])
+def test_a_command_of_the_users_own_under_our_drivers_name_is_run(repo, lane, command):
+    repo.diverge(*IMPORTS)
+    configure(repo, {"merge.default": "lane", "merge.lane.driver": "git merge-file --union %A %O %B; echo '#' >>%A"})
+    lane.expect("landed", command, "topic")
+    assert repo.read("app.py").endswith("RETRIES = 3\n#\n")
