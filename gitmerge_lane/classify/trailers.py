@@ -21,6 +21,7 @@ TRAILER = "Lane-Drop"
 _DROPS = ("dropped", "vanished-test", "side-taken")
 _OWN_DROPS = (*_DROPS, "disabled", "stale", "dangling", "clash")  # what a commit's own trailer excuses
 _COMMIT_ID = re.compile(r"(?<!\S)([0-9a-f]{7,64})(?:[: ]\s*|$)")
+_QUOTED = re.compile(r"""(["'`])(.*?)(?:\1|$)""")
 _PLAIN_PATH = re.compile(r"(?![0-9a-f]{7,64}$)[\w./+@=-]+")
 
 
@@ -41,11 +42,12 @@ class Drop:
         return (is_sample or finding.kind in _OWN_DROPS) and self._names(finding.path)
 
     def _starts_with_a_path(self, paths: Sequence[str], integration: Integration) -> bool:
-        """A reason may start with `v2.0` or `CI/CD`. A mistyped path must not excuse everything."""
-        word = self.text.partition(" ")[0]
-        if word.startswith('"') or "*" in word or any(map(self._names, paths)):
+        """A reason may start with `v2.0`, `CI/CD` or `"v2"`. A mistyped path must not excuse everything."""
+        quoted = _QUOTED.match(self.text)
+        word = quoted[2] if quoted else self.text.partition(" ")[0]
+        if "*" in word or (quoted and "\\" in word) or any(map(self._names, paths)):
             return True
-        if "/" not in word and "." not in word.rstrip("."):
+        if not quoted and "/" not in word and "." not in word.rstrip("."):
             return False
         repo, top = integration.repo, word.removeprefix("./").lstrip("/").partition("/")[0] or "."
         trees = (*integration.parents, integration.result)

@@ -106,3 +106,17 @@ def test_path_rules_of_the_first_parent(history, where, files, excused):
 def test_a_caller_can_name_the_policy_that_governs(history):
     (merge,) = audit(history.repo, [dropping(history, ours=rule("ours"))], policy=Policy())
     assert merge.verdict.alarms
+
+
+@pytest.mark.any_git
+@pytest.mark.parametrize(
+    ("text", "excused"),
+    [
+        *((reason, True) for reason in ('"v2" is obsolete', '"all of it is obsolete"', '"v2 is open', "'v2.0' is old")),
+        *((f"{path} is old", False) for path in ('"f"', "'f'", "`g`", '"dosc/a b.txt"', "'docs/other'", '"*.md"')),
+    ],
+)
+def test_quotes_after_a_merges_id_start_a_reason_unless_they_hold_a_path(history, text, excused):
+    merge = dropping(history)
+    (audited,) = audit(history.repo, [history.commit([merge], {}, f"later\n\nLane-Drop: {merge} {text}")])
+    assert bool(audited.verdict.alarms) != excused
