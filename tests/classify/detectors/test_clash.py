@@ -101,3 +101,18 @@ def test_one_function_in_two_files_of_a_package(history, other, header, expected
 def test_flyway_subfolders_clash_unless_each_may_be_a_location(history, one, other, expected):
     files = ({f"db/migration/{name}.sql": name} for name in ("V1__a", one + "V2__b", other + "V2__c"))
     assert alarms(history.verdict(*files)) == expected
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "result", "blamed"),
+    [
+        ("f(a)", "f(b)", "f(a) f(b)", "the resolution"),
+        ("f() g(a)", "f() h(b)", "f() g(a) h(b) f(c)", "the resolution"),
+        ("f() g(a)", "f() g(b)", "f() g(a) g(b)", "the changes of ours"),
+    ],
+)
+def test_the_sides_are_blamed_only_for_what_they_repeat(history, ours, theirs, result, blamed):
+    texts = ("".join(f"def {head}: ...\n" for head in heads.split()) for heads in ("f()", ours, theirs, result))
+    findings = history.verdict(*({"a.py": text} for text in texts)).findings
+    (clash,) = (finding for finding in findings if finding.kind == "clash")
+    assert f"defined twice, by {blamed}" in clash.detail
