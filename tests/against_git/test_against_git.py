@@ -3,21 +3,12 @@
 import pytest
 
 from tests.against_git.recipes import recipe
-from tests.against_git.twins import (
-    DRIVER,
-    NEEDS_AGENT,
-    NO_PATHS,
-    POLICY,
-    SAME,
-    UNNORMALIZED,
-    compare_commands,
-    compare_run,
-)
+from tests.against_git.twins import DRIVER, NEEDS_AGENT, POLICY, SAME, UNNORMALIZED, compare_commands, compare_run
 
 
 @pytest.mark.parametrize("seed", range(25))
 def test_ordinary_commands_differ_only_where_a_driver_or_the_policy_acts(seed, tmp_path):
-    assert compare_commands(recipe(seed), tmp_path) in (SAME, DRIVER, POLICY, NO_PATHS)
+    assert compare_commands(recipe(seed), tmp_path) in (SAME, DRIVER, POLICY)
 
 
 @pytest.mark.parametrize("seed", range(15))

@@ -1,7 +1,6 @@
 """Follows one recipe in two clones, with Merge Lane and without, and says where they part."""
 
 import os
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,7 +14,6 @@ from tests.support.lane import LaneUser
 from tests.support.repo import Scratch
 
 SAME, DRIVER, POLICY, NEEDS_AGENT = "the same", "a driver acted", "the policy refused", "needs an agent"
-NO_PATHS = "git am before 2.44: the labels lack a renamed file's paths"
 UNNORMALIZED = "git does not start: a file committed against its attributes looks edited"
 DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "1700000000 +0000")
 GUARD = b'version = 1\n[refs."refs/heads/main"]\nmode = "guard"\n'
@@ -130,11 +128,6 @@ def _is_rightly_refused(plain, old):
     return False
 
 
-def _without_paths(found):
-    label = re.compile(rb"(?m)^([<|>]{7,} [^:\n]*):[^\r\n]*")
-    return {key: label.sub(rb"\1", value) if isinstance(value, bytes) else value for key, value in found.items()}
-
-
 def _difference(plain, ours):
     key = next(key for key in (*plain, *ours) if plain.get(key) != ours.get(key))
     return f"{key}:\n  git:  {plain.get(key)!r}\n  lane: {ours.get(key)!r}"
@@ -167,8 +160,6 @@ def compare_commands(recipe, folder):
                 assert not any(word in by_us.stderr for word in ("could not run", "failed on")), by_us.stderr
             elif _driver_accounts_for(read_records(lane_dir), by_git, expected, found):
                 return DRIVER
-            elif step[0] == "am" and git_version() < (2, 44) and _without_paths(expected) == found:
-                return NO_PATHS
             elif recipe.guarded and "refusing to update" in by_us.stderr and _is_rightly_refused(plain, old):
                 assert "cannot be judged" not in by_us.stderr, by_us.stderr
                 return POLICY

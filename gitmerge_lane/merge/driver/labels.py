@@ -1,10 +1,12 @@
 """The names in conflict markers. Git before 2.44 does not give them to a driver, so they are worked out as it does."""
 
 import os
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache
 
 from gitmerge_lane.git.line_merge import Three
+from gitmerge_lane.git.process import quick_git
 from gitmerge_lane.merge.driver.arguments import Arguments
 from gitmerge_lane.merge.driver.options import checks_out_files, git_text, remote_branch, saved_text
 
@@ -20,21 +22,49 @@ def find_labels(arguments: Arguments, path: str, has_base: bool) -> Three:
     labels, commits = (find and find(arguments)) or (PLAIN, _UNKNOWN)
     if not (has_base and all(commits)):
         return labels
-    paths = _paths(commits, path)
+    paths = _paths(commits, path, follows_folders=arguments.command != "am")
     # Git's older strategy, which these commands use, names the paths even if both sides renamed the file alike.
     if len(set(paths if arguments.command in ("am", "checkout", "switch") else paths[1:])) == 1:
         return labels
     return f"{labels[0]}:{paths[0]}", f"{labels[1]}:{paths[1]}", f"{labels[2]}:{paths[2]}"
 
 
-def _paths(commits: Three, path: str) -> Three:
+def _paths(commits: Three, path: str, follows_folders: bool) -> Three:
     """Where each version of a renamed file lies."""
-    base, *sides = commits
+    base, ours, theirs = commits
     if git_text("rev-parse", *(f"{'' if commit == _INDEX else commit}:{path}" for commit in commits), "--"):
         return path, path, path
-    ours, theirs = (_renames(base, side) for side in sides)
-    old = next((old for renames in (ours, theirs) for old, new in renames.items() if new == path), path)
-    return old, ours.get(old, old), theirs.get(old, old)
+    here, there = _renames(base, ours), _renames(base, theirs)
+    if follows_folders and git_text("config", "--type=bool", "merge.directoryRenames") != "false":
+        here, there = _into_moved_folders(base, ours, theirs), _into_moved_folders(base, theirs, ours)
+    old = next((old for renames in (here, there) for old, new in renames.items() if new == path), path)
+    return old, here.get(old, old), there.get(old, old)
+
+
+@cache
+def _into_moved_folders(base: str, side: str, other: str) -> dict[str, str]:
+    """The side's renames. A folder that the other side has emptied is taken to be where most of its files went."""
+    went: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for paths in _renames(base, other).items():
+        old, new = map(os.path.dirname, paths)
+        while old:
+            went[old][new] += 1
+            if os.path.basename(old) != os.path.basename(new):
+                break
+            old, new = os.path.dirname(old), os.path.dirname(new)
+
+    @cache
+    def moved(folder: str) -> str:
+        (place, most), (_, fewer), *_ = [*went[folder].most_common(2), ("", 0), ("", 0)]
+        listing = ("ls-files", "--cached") if other == _INDEX else ("ls-tree", other)
+        if most > fewer and not git_text("--literal-pathspecs", *listing, "--", f"{folder}/"):
+            return place
+        return folder and followed(folder)
+
+    def followed(path: str) -> str:
+        return os.path.join(moved(os.path.dirname(path)), os.path.basename(path))
+
+    return {old: followed(new) for old, new in _renames(base, side).items()}
 
 
 @cache
@@ -126,9 +156,16 @@ def _of_rebase(_: Arguments) -> Sides | None:
 
 
 def _of_am(_: Arguments) -> Sides:
+    """It merges two trees of only the patch's files. It keeps the patched one, and the other is made again."""
+    import shlex
+
     labels = ("constructed merge base", "HEAD", saved_text("rebase-apply/final-commit").partition("\n")[0])
-    commit = saved_text("rebase-apply/original-commit").strip()  # only a rebase has one
-    return labels, (f"{commit}^", _commit("HEAD"), commit) if commit else _UNKNOWN
+    folder = git_text("rev-parse", "--path-format=absolute", "--git-path", "rebase-apply")
+    options = shlex.split(saved_text("rebase-apply/apply-opt"))
+    git_text("apply", *options, f"--build-fake-ancestor={folder}/lane-index", f"{folder}/patch")
+    indexes = ({**os.environ, "GIT_INDEX_FILE": f"{folder}/{name}-index"} for name in ("lane", "patch-merge"))
+    base, theirs = (quick_git("write-tree", environment=index)[1].decode().strip() for index in indexes)
+    return labels, (base, _commit("HEAD"), theirs)
 
 
 def _of_stash(arguments: Arguments) -> Sides:

@@ -69,6 +69,7 @@ EDITED = "git diff main...topic --binary | { git switch -qc work main~; git appl
         "git pull --no-rebase . topic",
         "git rebase topic",
         "git rebase --apply topic",
+        "git format-patch --stdout -1 topic -- '*here*' | git am -3",
         "git cherry-pick topic",
         "git cherry-pick ..topic",
         "git switch -qc other topic~; git cherry-pick main; git revert topic",
@@ -118,3 +119,16 @@ def test_a_subject_stays_text_in_a_label(repo, tmp_path):
     repo.git("commit", "--amend", "-m", "Naïve $(touch x) 'and' %A \\n\nsecond line")
 
     assert "Naïve $(touch x)".encode() in compare(repo, tmp_path, "git rebase main")["app.py"]
+
+
+@pytest.mark.parametrize("setting", ["conflict", "false"])
+def test_labels_follow_a_renamed_folder(repo, tmp_path, setting):
+    base, ours, theirs = ([f"{word}\n{text}" for text in (FILLER, FILLER.upper())] for word in ("base", "our", "their"))
+    repo.diverge(
+        {"a/sub/f": base[0], "g": base[1]},
+        {"a/sub/f": None, "a/sub/f2": ours[0], "g": None, "a/g": ours[1]},
+        {"a/sub/f": None, "b/sub/f": theirs[0], "g": theirs[1]},
+    )
+    repo.git("config", "merge.directoryRenames", setting)
+
+    assert compare(repo, tmp_path, "git merge topic")["exit"] == 1
