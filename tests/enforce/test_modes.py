@@ -5,6 +5,7 @@ import pytest
 from gitmerge_lane.config.policy import POLICY_FILE
 from gitmerge_lane.install.installation import install_in_repository
 from tests.support.hooked import hooked, lossy_merge, project, publish, start_work, unhooked
+from tests.support.merges import numbered
 from tests.support.repo import Scratch
 from tests.support.sealing import PERSON, commit_on, describe, describe_merge, land, policy
 
@@ -148,3 +149,20 @@ def test_a_move_that_no_hook_sees_is_reported_by_doctor(repo):
     assert [line["status"] for line in repo.lane("doctor", "--json").json_lines if line["check"] == "authority"] == [
         "warning"
     ]
+
+
+@pytest.mark.any_git
+@pytest.mark.parametrize("file", [".gitattributes", ".git/info/attributes"])
+def test_only_a_committed_attribute_excuses_what_a_driver_drops(repo, file):
+    """No server and no other clone could excuse the merge, so the refusal comes while it is easily made again."""
+    repo.git("config", "merge.ours.driver", "true")
+    repo.write({file: "f merge=ours\n"})
+    repo.diverge(policy("guard") | {"f": numbered()}, {"f": numbered({1: "ours"})}, {"f": numbered({20: "theirs"})})
+    install_in_repository(repo.open())
+    if file == ".gitattributes":
+        repo.git("merge", "topic")
+    else:
+        assert "Lane-Drop: f REASON" in refusal(repo, "merge", "topic")
+        repo.git("merge", "--abort")
+        assert repo.lane("run", "topic").exit_code == 0
+    assert (repo.read("f"), repo.lane("classify", "main").exit_code) == (numbered({1: "ours"}), 0)
