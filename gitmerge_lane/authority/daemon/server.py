@@ -109,6 +109,8 @@ class Server:
             wire.send(connection, BadInput(f"the authority cannot read the request: {error}"))
             return
         reply = self._reply(request, is_wanted=lambda: not select.select([connection], [], [], 0)[0])
+        # The cause may be what it has from its starter, such as limits or groups. The next sender starts its own.
+        self.stopping |= bool(self.starter) and isinstance(reply, Broken)
         connection.settimeout(REQUEST_SECONDS)
         wire.send(connection, reply)
 

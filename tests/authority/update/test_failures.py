@@ -160,3 +160,17 @@ def test_a_worktree_that_goes_away_as_the_branch_moves_has_no_reversal_staged(re
     assert land(repo, describe(repo, NEW)).outcome == "landed"
     away = Scratch(tmp_path / "away")
     assert (away.read("a"), away.is_clean()) == ("new\n", True)
+
+
+@pytest.mark.any_git
+def test_the_first_callers_limits_do_not_bind_the_next(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("LANE_AUTHORITY_IDLE", "60")
+    repo.commit(OLD)
+    (tmp_path / "seal.json").write_bytes(signed(repo, describe(repo, {"big": "line\n" * 400_000})))
+    command, before = ("git-lane", "land", "--descriptor", tmp_path / "seal.json"), snapshot(repo)
+    try:
+        assert execute("sh", "-c", 'ulimit -f 1000; "$@"', "sh", *command, cwd=repo.path).exit_code == 4
+        assert snapshot(repo) == before
+        assert execute(*command, cwd=repo.path).exit_code == 0
+    finally:
+        repo.lane("authority", "stop")
