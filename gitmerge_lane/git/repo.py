@@ -16,7 +16,8 @@ from gitmerge_lane.git.process import start_git
 if TYPE_CHECKING:
     from gitmerge_lane.git.objects import Objects
 
-# Git exports these to hooks and aliases. Left in, they would point a command at the caller's repository.
+# Git exports these to hooks and aliases. Left in, they would point a command at the caller's repository,
+# or change what its paths mean.
 _LOCATION_VARIABLES = frozenset(
     "GIT_" + name
     for name in (
@@ -29,6 +30,7 @@ _LOCATION_VARIABLES = frozenset(
         "OBJECT_DIRECTORY",
         "ALTERNATE_OBJECT_DIRECTORIES",
         "QUARANTINE_PATH",
+        *(f"{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
     )
 )
 _ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
@@ -194,6 +196,8 @@ class Repo:
         folder = self.work_tree or self.git_dir
         if "pack-objects" in args and "GIT_QUARANTINE_PATH" not in self.env and self.is_partial:
             self._keep_fetched()
+        if "log" in args or "rev-list" in args:
+            args = ("-c", "i18n.logOutputEncoding=UTF-8", *args)
         return run_git(*args, cwd=folder, env=self.environment(env), stdin=stdin, ok=ok, apart=apart)
 
     def _keep_fetched(self) -> None:

@@ -120,3 +120,9 @@ def test_quotes_after_a_merges_id_start_a_reason_unless_they_hold_a_path(history
     merge = dropping(history)
     (audited,) = audit(history.repo, [history.commit([merge], {}, f"later\n\nLane-Drop: {merge} {text}")])
     assert bool(audited.verdict.alarms) != excused
+
+
+@pytest.mark.any_git
+def test_a_trailer_is_read_whatever_encoding_the_log_is_shown_in(history, repo):
+    repo.git("config", "i18n.commitEncoding", "ISO-8859-1")
+    assert not classify_commit(history.repo, dropping(history, "m\n\nLane-Drop: café old", path="café")).alarms

@@ -80,3 +80,11 @@ def test_a_newline_in_the_path(tmp_path):
     succeeds(repo, "install")
     succeeds(repo, "run", "topic")
     assert repo.read("app.py") == "import json\nimport logging\nimport time\n"
+
+
+@pytest.mark.any_git
+@pytest.mark.parametrize("kind", ["literal", "icase"])
+def test_the_callers_way_to_read_pathspecs_is_not_ours(repo, monkeypatch, kind):
+    repo.commit({"a": "", "A": ""})
+    monkeypatch.setenv(f"GIT_{kind.upper()}_PATHSPECS", "1")
+    assert repo.open().text("ls-files", ":(literal)a") == "a"

@@ -85,7 +85,8 @@ def _short(commit: str) -> str:
 
 
 def _described(commit: str) -> str:
-    text = git_text("log", "-1", "--no-show-signature", "--format=%h%n%B", commit, "--")
+    encoding = git_text("config", "i18n.commitEncoding") or "UTF-8"
+    text = git_text("log", "-1", "--no-show-signature", f"--encoding={encoding}", "--format=%h%n%B", commit, "--")
     short, _, message = text.partition("\n")
     return "{} ({})".format(short, message.lstrip("\n").partition("\n")[0])
 

@@ -71,7 +71,7 @@ EDITED = "git diff main...topic --binary | { git switch -qc work main~; git appl
         "git rebase --apply topic",
         "git format-patch --stdout -1 topic -- '*here*' | git am -3",
         "git cherry-pick topic",
-        "git cherry-pick ..topic",
+        "git -c i18n.logOutputEncoding=UTF-16 cherry-pick ..topic",
         "git switch -qc other topic~; git cherry-pick main; git revert topic",
         "git checkout -q topic; git reset -q main~; git add -A; git stash; git switch main; git stash pop",
         "git merge-tree --write-tree main topic | head -n 1 >tree",
