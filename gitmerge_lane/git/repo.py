@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,8 @@ from gitmerge_lane.git.process import start_git
 if TYPE_CHECKING:
     from gitmerge_lane.git.objects import Objects
 
-# Git exports these to hooks and aliases. Left in, they would point a command at the caller's repository.
+# Git exports these to hooks and aliases. Left in, they would point a command at the caller's repository,
+# or change what its paths mean.
 _LOCATION_VARIABLES = frozenset(
     "GIT_" + name
     for name in (
@@ -29,6 +30,7 @@ _LOCATION_VARIABLES = frozenset(
         "OBJECT_DIRECTORY",
         "ALTERNATE_OBJECT_DIRECTORIES",
         "QUARANTINE_PATH",
+        *(f"{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
     )
 )
 _ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
@@ -110,8 +112,11 @@ class Repo:
         questions = ("--git-dir", "--git-common-dir", "--show-toplevel")
         # Without a working tree the last question fails, after the others are answered.
         named = ("-c", "safe.bareRepository=all") if may_be_bare else ()
-        done = run_git(*named, "rev-parse", "--path-format=absolute", *questions, cwd=folder, env=env, ok=(0, 128))
+        ask = partial(run_git, *named, "rev-parse", "--path-format=absolute", cwd=folder, env=env, ok=(0, 128))
+        done = ask(*questions)
         answers = os.fsdecode(done.stdout).split("\n")[:-1]
+        if len(answers) > (answered := 2 if done.returncode else 3):  # a path holds a newline
+            answers = [os.fsdecode(ask(question).stdout)[:-1] for question in questions[:answered]]
         if len(answers) < 2:
             cause = os.fsdecode(done.stderr).strip().removeprefix("fatal: ")
             raise BadInput(cause, ["Run this inside a git repository."])
@@ -191,6 +196,8 @@ class Repo:
         folder = self.work_tree or self.git_dir
         if "pack-objects" in args and "GIT_QUARANTINE_PATH" not in self.env and self.is_partial:
             self._keep_fetched()
+        if "log" in args or "rev-list" in args:
+            args = ("-c", "i18n.logOutputEncoding=UTF-8", *args)
         return run_git(*args, cwd=folder, env=self.environment(env), stdin=stdin, ok=ok, apart=apart)
 
     def _keep_fetched(self) -> None:

@@ -109,6 +109,8 @@ class Server:
             wire.send(connection, BadInput(f"the authority cannot read the request: {error}"))
             return
         reply = self._reply(request, is_wanted=lambda: not select.select([connection], [], [], 0)[0])
+        # The cause may be what it has from its starter, such as limits or groups. The next sender starts its own.
+        self.stopping |= bool(self.starter) and isinstance(reply, Broken)
         connection.settimeout(REQUEST_SECONDS)
         wire.send(connection, reply)
 
@@ -131,6 +133,7 @@ class Server:
             traceback.print_exc()
             return Broken(f"the authority failed: {error!r}", [f"See '{self.folder / 'log'}'."])
         finally:
+            os.chdir("/")  # so that the sender's folder can be unmounted
             self.requests += 1
             self.last_asked = time.monotonic()
 
@@ -142,6 +145,8 @@ def _act_as_sender(request: Request) -> None:
         os.environ.update(environment)
         os.umask(request["umask"])
         tempfile.tempdir = None
+    with suppress(OSError):
+        os.chdir(request.get("folder", "/"))
 
 
 if __name__ == "__main__":
