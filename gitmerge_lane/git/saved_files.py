@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmerge_lane.git.obstacles import Changes, blocking_parent, content_of, holds, is_present
+from gitmerge_lane.git.obstacles import Changes, blocking_parent, content_of, current_folder, holds, is_present
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.trees import SUBMODULE, Entry
 from gitmerge_lane.text.paths import folders_above
@@ -60,7 +60,7 @@ class SavedFiles:
         if is_present(self.root, path) and not self._is_as_saved(path) and self._was_written(path, versions):
             (self.root / path).unlink()
         for folder in (path, *folders_above(path)):
-            if not (self.folder / folder).is_dir():
+            if not (self.folder / folder).is_dir() and self.root / folder != current_folder():
                 with suppress(OSError):
                     (self.root / folder).rmdir()
 

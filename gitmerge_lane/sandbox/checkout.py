@@ -1,5 +1,6 @@
 """Makes a repository of its own that borrows the user's objects and holds one tree, byte for byte."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
@@ -40,6 +41,11 @@ def object_folders(repo: Repo) -> list[Path]:
     return [folder for folder in folders if folder.is_dir()]
 
 
+def _alternate(folder: Path) -> str:
+    """Quoted only where it must be, since libgit2 reads no quotes."""
+    return json.dumps(str(folder), ensure_ascii=False) if "\n" in str(folder) else str(folder)
+
+
 def checkout(
     repo: Repo,
     folder: Path,
@@ -61,7 +67,7 @@ def checkout(
         "HEAD": f"{head}\n",
         "config": repo.format_config + _CONFIG + (_PROMISOR if extent.promisors else ""),
         "info/attributes": _NO_CONVERSION,
-        "objects/info/alternates": "".join(f"{path}\n" for path in object_folders(repo)),
+        "objects/info/alternates": "".join(f"{_alternate(path)}\n" for path in object_folders(repo)),
         "packed-refs": "".join(f"{commit} {_full_name(name)}\n" for name, commit in refs.items()),
     }
     if merge_head:

@@ -11,7 +11,7 @@ from tests.support.repo import Scratch
 def test_a_landing_its_undoing_and_a_pick(tmp_path, home, options):
     if "reftable" in options[0] and git_version() < (2, 45):
         pytest.skip("this git has no reftable")
-    repo = Scratch.create(tmp_path / "backup 12:30", *options)
+    repo = Scratch.create(tmp_path / "backup\n12:30", *options)
     repo.git("config", "--global", "safe.bareRepository", "explicit")
     repo.git("config", "merge.keep.driver", "true")
     lane = LaneUser(repo, home)

@@ -18,6 +18,7 @@ from gitmerge_lane.git.obstacles import (
     Changes,
     blocking_parent,
     content_of,
+    current_folder,
     holds,
     is_folder,
     is_present,
@@ -195,7 +196,8 @@ def _change_files(old: Snapshot, new: Snapshot, tools: Tools) -> list[str]:
             (root / path).unlink()
             with suppress(OSError):
                 for folder in folders_above(path):
-                    (root / folder).rmdir()
+                    if root / folder != current_folder():
+                        (root / folder).rmdir()
     return edited
 
 

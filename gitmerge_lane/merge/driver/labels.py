@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from gitmerge_lane.git.line_merge import Three
 from gitmerge_lane.git.process import quick_git
@@ -13,14 +13,17 @@ from gitmerge_lane.merge.driver.options import checks_out_files, git_text, remot
 PLAIN = ("base", "ours", "theirs")
 _INDEX = "--cached"
 _UNKNOWN = ("", "", "")
+_remerged: set[tuple[str, ...]] = set()  # each file is merged once for each merge that is shown
 
 Sides = tuple[Three, Three]  # the labels, and the commits that they name where those are known
 
 
-def find_labels(arguments: Arguments, path: str, has_base: bool) -> Three:
+def find_labels(arguments: Arguments, path: str, texts: tuple[bytes, bytes, bytes]) -> Three:
     find = _FINDERS.get(arguments.command)
+    if arguments.command in ("log", "show", "diff-tree", "whatchanged"):
+        find = partial(_of_remerge, path=path, texts=texts[1:])
     labels, commits = (find and find(arguments)) or (PLAIN, _UNKNOWN)
-    if not (has_base and all(commits)):
+    if not (texts[0] and all(commits)):
         return labels
     paths = _paths(commits, path, follows_folders=arguments.command != "am")
     # Git's older strategy, which these commands use, names the paths even if both sides renamed the file alike.
@@ -116,11 +119,35 @@ def _of_notes(arguments: Arguments) -> Sides:
     return ("", local, remote if _commit(remote) else git_text("notes", f"--ref={remote}", "get-ref")), _UNKNOWN
 
 
-def _of_show(arguments: Arguments) -> Sides | None:
-    merge = _commit((arguments.names or ["HEAD"])[0]) if len(arguments.names) < 2 else ""
-    parents = git_text("rev-parse", f"{merge}^@").split() if merge else []
-    labels = [git_text("log", "-1", "--no-show-signature", "--format=%h (%s)", parent, "--") for parent in parents]
-    return _of_merging(*labels, *parents) if len(parents) == 2 else None
+def _of_remerge(arguments: Arguments, path: str, texts: tuple[bytes, bytes]) -> Sides | None:
+    """Git does not say which merge it is showing. It is the next whose parents have these versions of the file."""
+    from gitmerge_lane.git.repo import Repo
+    from gitmerge_lane.git.trees import entry_at
+
+    repo = Repo.discover()
+    blobs = list(map(repo.blob_id, texts))
+    for limit in (100, -1):  # a whole history takes long to list
+        for parents in (merges := _merges_shown(arguments, limit)):
+            found = [entry_at(repo, parent, path) for parent in parents]
+            same = sum(entry.id == blob for entry, blob in zip(found, blobs, strict=True) if entry)
+            # A side that renamed the file lacks the path.
+            if (path, *parents) not in _remerged and (same >= 2 - (None in found) or len(merges) == 1):
+                _remerged.add((path, *parents))
+                labels = (git_text("log", "-1", "--no-show-signature", "--format=%h (%s)", p, "--") for p in parents)
+                return _of_merging(*labels, *parents)
+    return None
+
+
+@cache
+def _merges_shown(arguments: Arguments, limit: int) -> list[list[str]]:
+    """The parents of those merges at least that the command shows, in its order."""
+    refs = ("all", "branches", "tags", "remotes", "glob")
+    words = [f"--{name}{value and '='}{value}" for name, value in arguments.options if name in refs] + arguments.names
+    revisions = [found for word in words for found in git_text("rev-parse", "--revs-only", "--no-flags", word).split()]
+    order = [f"--{flag}" for flag in arguments.flags("reverse", "first-parent", "topo-order", "date-order")]
+    order += ["--no-walk=unsorted"] * (arguments.command in ("show", "diff-tree"))
+    options = ("--parents", "--min-parents=2", "--max-parents=2", f"--max-count={limit}", *order)
+    return [line.split()[1:] for line in git_text("rev-list", *options, *(revisions or ["HEAD"]), "--").splitlines()]
 
 
 def _of_picking(commit: str, mainline: str, reverts: bool) -> Sides | None:
@@ -190,7 +217,6 @@ _FINDERS: dict[str, Callable[[Arguments], Sides | None]] = {
     "merge": _of_merge,
     "merge-tree": _of_merge_tree,
     "notes": _of_notes,
-    "show": _of_show,
     "rebase": _of_rebase,
     "am": _of_am,
     "cherry-pick": _of_pick,

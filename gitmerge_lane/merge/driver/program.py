@@ -47,7 +47,7 @@ class Call:
         if self._has_stand_ins and self.labels[1].encode() in content:
             from gitmerge_lane.merge.driver.labels import find_labels
 
-            self._found = self._found or find_labels(self.options.arguments, self.path, bool(self.texts[0]))
+            self._found = self._found or find_labels(self.options.arguments, self.path, self.texts)
             for stand_in, label in zip(self.labels, self._found, strict=True):
                 content = content.replace(stand_in.encode(), os.fsencode(label))
         return content

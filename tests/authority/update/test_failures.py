@@ -174,3 +174,14 @@ def test_the_first_callers_limits_do_not_bind_the_next(repo, tmp_path, monkeypat
         assert execute(*command, cwd=repo.path).exit_code == 0
     finally:
         repo.lane("authority", "stop")
+
+
+@pytest.mark.any_git
+def test_a_failed_landing_leaves_the_callers_empty_folder(repo, in_process, monkeypatch):
+    repo.commit(OLD)
+    use_filter(repo, "false")
+    (repo.path / "added").mkdir()
+    monkeypatch.chdir(repo.path / "added")
+    with pytest.raises(Broken):
+        land(repo, describe(repo, NEW))
+    assert os.listdir(repo.path / "added") == []

@@ -164,3 +164,11 @@ def test_one_flag_carries_a_rebase_through_and_the_second_time_needs_no_agent(re
 
     lane("resolutions", "forget", "b.txt")
     assert [known["path"] for known in lane("resolutions", "list", "--json").json_lines] == ["client.py"]
+
+
+@pytest.mark.any_git
+def test_staging_a_deletion_leaves_the_callers_folder(repo, lane):
+    repo.diverge({"d/f": "1\n"} | policy(paths=[{"glob": "d/*", "rule": "theirs"}]), {"d/f": "2\n"}, {"d/f": None})
+    repo.try_git("merge", "topic")
+    lane.expect("staged", "run", cwd=repo.path / "d")
+    assert list((repo.path / "d").iterdir()) == []

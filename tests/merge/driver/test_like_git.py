@@ -78,6 +78,8 @@ EDITED = "git diff main...topic --binary | { git switch -qc work main~; git appl
         "git merge-tree main~ main topic | grep -a '^+[<>]' >markers",
         "git notes add -m a; git notes --ref x add -m b; git notes merge x; cat .git/NOTES_MERGE_W*/* | grep '[<>]' >n",
         "git merge topic; git commit -qam Merge; git show --remerge-diff -- '*.dat' >shown",
+        "git merge topic; git commit -qam Merge; git switch -qc again main~; git commit --amend -m Again; "
+        "git merge topic; git commit -qam Merge; git log -n 9 --all --topo-order --remerge-diff -- '*.dat' >shown",
         "git merge topic; git commit -qam Merge; git rebase -f --rebase-merges main~2",
     ],
 )
