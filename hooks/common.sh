@@ -72,16 +72,23 @@ protection() {
 	done 2>/dev/null <"$common_dir/lane/protected-1/$policy_id"
 }
 
-# Judges a rebase that met a conflict, once. The apply backend writes down `onto` only when it has to stop.
+# Git leaves out two things without stopping: a commit that a strategy such as `ours` has emptied, and whatever was
+# written in a merge commit.
+skipped_unasked() {
+	{ read -r onto <"$state/onto" && read -r start <"$state/orig-head"; } 2>/dev/null || return 1
+	if [ -s "$state/strategy" ] || [ -s "$state/strategy_opts" ]; then
+		[ "$(git rev-list --count "$onto..HEAD" --)" -ge "$(grep -c '^p' "$state/done")" ] || return 0
+	fi 2>/dev/null
+	[ -n "$(GIT_NO_LAZY_FETCH=1 git log --merges --max-count=50 --cc --format= --no-textconv --no-show-signature \
+		"$onto..$start" -- 2>/dev/null)" ]
+}
+
+# Judges a rebase that may have lost something, once. The apply backend writes down `onto` only when it has to stop.
 report_rebase() {
-	if [ -f "$git_dir/rebase-merge/lane-conflict" ]; then
-		state=$git_dir/rebase-merge
-	elif [ -f "$git_dir/rebase-apply/onto" ]; then
-		state=$git_dir/rebase-apply
-	else
-		return 0
-	fi
+	state=$git_dir/rebase-merge
+	[ -d "$state" ] || state=$git_dir/rebase-apply
 	[ ! -f "$state/lane-judged" ] || return 0
 	{ true >"$state/lane-judged"; } 2>/dev/null
+	[ -f "$state/lane-conflict" ] || [ -f "$git_dir/rebase-apply/onto" ] || skipped_unasked || return 0
 	ask_lane rebased '' || warn_unjudged rebase
 }

@@ -96,6 +96,27 @@ def test_what_is_taken_out_at_an_edit_is_quiet(work):
     assert said(work, "commit", "--amend", "--no-edit") + said(work, "rebase", "--continue") == ""
 
 
+@pytest.mark.parametrize("options", [[], ["--rebase-merges"]])
+def test_what_was_written_in_a_merge_commit_is_missed_though_git_never_stopped(work, options):
+    work.git("switch", "-qc", "side", "topic~2")
+    work.commit({"side.txt": "aside\n"})
+    work.git("switch", "-qc", "base", "main^")
+    work.commit({"base.txt": "newer\n"})
+    work.git("switch", "-q", "topic")
+    work.git("merge", "--no-commit", "side")
+    work.commit({"notes.md": "Calls are tried again.\nSo are the side's.\n"}, "Merge the side")
+
+    assert "dropped notes.md" in said(work, "rebase", *options, "base")
+
+
+def test_a_commit_that_a_strategy_empties_is_named_and_one_that_it_keeps_is_quiet(work):
+    before = work.tip()
+    assert not said(work, "rebase", "-Xours", "main")
+    work.git("reset", "--hard", before)
+
+    assert re.search("skipped .*: Describe", said(work, "rebase", "--strategy=ours", "main"))
+
+
 def test_daily_work_starts_no_python(work):
     started = watch_python(publish(work, branch="topic"))
     for backend in ("--merge", "--apply"):
