@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitmerge_lane.git import line_merge
 from gitmerge_lane.languages.definitions import globs_by_language, language_name, load_language
 from gitmerge_lane.merge.mechanisms import SWITCHES, Clash, on, switched_off
-from gitmerge_lane.merge.worker import Worker
+from gitmerge_lane.merge.worker import Workers
 from gitmerge_lane.text.encoding import Encoding
 from gitmerge_lane.text.markers import USUAL_SIZE, Style
 
@@ -41,12 +41,8 @@ def merge_file(
     by_git: tuple[bytes, bool] | None = None,
     markers: Markers = ("diff3", USUAL_SIZE, ("base", "ours", "theirs")),
     without: Collection[str] = (),
-    by: Worker | None = None,
 ) -> FileMerge:
-    """Git's line merge, checked if it is clean and improved if not. `without` names mechanisms to switch off.
-
-    Threads take turns with one worker, unless they bring their own.
-    """
+    """Git's line merge, checked if it is clean and improved if not. `without` names mechanisms to switch off."""
     if unknown := set(without).difference(SWITCHES):
         raise ValueError(f"no mechanism is named '{min(unknown)}'")
     if not (by_git := by_git or line_merge.merge_contents(base, ours, theirs)):
@@ -56,8 +52,7 @@ def merge_file(
         return FileMerge(content, clean, _BY_LINES if clean else "no driver knows this kind of file")
     try:
         seconds = float(os.environ.get("LANE_DRIVER_TIMEOUT") or DEFAULT_SECONDS)
-        task = language, (base, ours, theirs), by_git, markers, set(without)
-        content, rules, doubts = (by or worker).call(seconds, *task)
+        content, rules, doubts = workers.call(seconds, language, (base, ours, theirs), by_git, markers, set(without))
     except Exception as error:
         clash = Clash("time-limit" if isinstance(error, TimeoutError) else "failure", error)
         return FileMerge(content, clean, clash.reason, (), ((clash.name, clash.reason),))
@@ -97,11 +92,7 @@ def _resolve(
     return content, [], []
 
 
-def new_worker() -> Worker:
-    return Worker(_resolve)
-
-
-worker = new_worker()
+workers = Workers(_resolve)
 
 
 def may_merge_to(base: bytes, ours: bytes, theirs: bytes, result: bytes) -> bool:

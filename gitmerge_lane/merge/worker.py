@@ -1,4 +1,4 @@
-"""One child process for all of a program's merges, so that a grammar that crashes or hangs takes nothing with it."""
+"""Child processes for a program's merges, so that a grammar that crashes or hangs takes nothing with it."""
 
 # `signal` and `threading` would cost the driver a millisecond each.
 import _signal  # type: ignore[import-not-found]
@@ -12,30 +12,51 @@ from collections.abc import Callable
 from typing import Any
 
 
+class Workers:
+    """As many as there are threads that call at once."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self._function = function
+        self._idle: list[Worker] = []
+
+    def call(self, seconds: float, *arguments: Any) -> Any:
+        try:
+            worker = self._idle.pop()
+        except IndexError:
+            worker = Worker(self._function)
+        try:
+            return worker.call(seconds, *arguments)
+        finally:
+            self._idle.append(worker)
+
+    def stop(self) -> None:
+        for worker in self._idle:
+            worker.stop()
+
+
 class Worker:
     """Calls a function of plain values. The child ends when its input closes, so it never outlives an idle parent."""
 
     def __init__(self, function: Callable[..., object]) -> None:
-        self._function, self._pid, self._lock = function, 0, _thread.allocate_lock()
+        self._function, self._pid = function, 0
         atexit.register(self.stop)
-        os.register_at_fork(after_in_child=self._disown)
+        os.register_at_fork(after_in_child=self._close)
 
     def call(self, seconds: float, *arguments: Any) -> Any:
         """Raises TimeoutError, or ChildProcessError for any other failure. The next call starts a new child."""
-        with self._lock:
-            try:
-                if not self._pid:
-                    self._start()
-                _send(self._requests, (seconds, arguments))
-                with open(self._answers, "rb", closefd=False) as answers:
-                    answer, error = marshal.load(answers)
-            except (EOFError, BrokenPipeError):
-                if self.stop() == -_signal.SIGALRM:
-                    raise TimeoutError from None
-                error = "its process crashed"
-            except BaseException:
-                self.stop()  # or the next call would get this one's answer
-                raise
+        try:
+            if not self._pid:
+                self._start()
+            _send(self._requests, (seconds, arguments))
+            with open(self._answers, "rb", closefd=False) as answers:
+                answer, error = marshal.load(answers)
+        except (EOFError, BrokenPipeError):
+            if self.stop() == -_signal.SIGALRM:
+                raise TimeoutError from None
+            error = "its process crashed"
+        except BaseException:
+            self.stop()  # or the next call would get this one's answer
+            raise
         if error:
             raise ChildProcessError(error)
         return answer
@@ -53,10 +74,6 @@ class Worker:
             self._pid = 0
             os.close(self._requests)
             os.close(self._answers)
-
-    def _disown(self) -> None:
-        self._close()
-        self._lock = _thread.allocate_lock()
 
     def _start(self) -> None:
         (its_input, self._requests), (self._answers, its_output) = os.pipe(), os.pipe()

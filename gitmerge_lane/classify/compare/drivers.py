@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from gitmerge_lane.classify.compare.files import ComparedFile
 from gitmerge_lane.classify.integration import Integration, Versions
@@ -11,10 +11,12 @@ from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.git.stock import attribute_files_above, attributes_of, stock_git
 from gitmerge_lane.git.trees import Entry, edit_tree, entry_at, read_blob, write_blob
 from gitmerge_lane.merge.entry import FileMerge, may_merge_to, merge_file
+from gitmerge_lane.pool import cores
 from gitmerge_lane.text.lines import is_binary
 
 _MERGED_BY_CONTENT = ("content", "add/add")
 _WORDS_ONLY = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
+_FILES_FOR_A_WORKER = 20  # fewer do not pay for its start
 _SMALL_BYTES, _REMEMBERED_BYTES = 1 << 13, 1 << 18
 
 # The lane asks about the same files when it merges and again at each guard.
@@ -34,9 +36,8 @@ def with_drivers(repo: Repo, stock: Merge, only: Collection[str] | None = None) 
         if only is None
         else _mergeable(integration, filter(only.__contains__, paths))
     )
-    for path, versions in inputs.items():
-        entry, merged = entry_at(repo, stock.tree, path), _driver_result(integration, path, versions)
-        if merged is None or entry is None:
+    for (path, versions), merged in zip(inputs.items(), _driver_results(integration, inputs), strict=True):
+        if merged is None or (entry := entry_at(repo, stock.tree, path)) is None:
             continue
         edits[path] = Entry(entry.mode, write_blob(repo, merged.content))
         if not merged.clean:
@@ -84,6 +85,17 @@ def _merges_to(integration: Integration, path: str, versions: Versions, result: 
     base, ours, theirs = _texts(integration, versions)
     merged = _driver_result(integration, path, versions) if may_merge_to(base, ours, theirs, result) else None
     return merged is not None and merged.clean and merged.content == result
+
+
+def _driver_results(integration: Integration, inputs: dict[str, Versions]) -> list[FileMerge | None]:
+    """The merging is done in child processes, so threads are enough to use all cores."""
+    merge, jobs = partial(_driver_result, integration), min(cores(), len(inputs) // _FILES_FOR_A_WORKER)
+    if jobs < 2:
+        return list(map(merge, inputs, inputs.values()))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(jobs) as threads:
+        return list(threads.map(merge, inputs, inputs.values()))
 
 
 def _driver_result(integration: Integration, path: str, versions: Versions) -> FileMerge | None:

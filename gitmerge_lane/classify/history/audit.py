@@ -10,12 +10,12 @@ from gitmerge_lane.classify.history.batch import Batch, Listed, judge_batch
 from gitmerge_lane.classify.history.commits import Audited as Audited
 from gitmerge_lane.classify.history.commits import list_commits
 from gitmerge_lane.classify.history.originals import Originals
-from gitmerge_lane.classify.history.pool import cores, shared_out
 from gitmerge_lane.classify.trailers import recorded_drops
 from gitmerge_lane.classify.verdict import NOT_A_MERGE, Verdict
 from gitmerge_lane.config.policy import Policy
 from gitmerge_lane.git.merging import scratch_objects
 from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.pool import cores, shared_out
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 20, 100  # commits that are replayed
 _BATCHES_FOR_A_JOB = 4  # so that one slow batch leaves no core idle for long

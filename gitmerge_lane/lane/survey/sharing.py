@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from gitmerge_lane.classify.history.pool import cores, shared_out
 from gitmerge_lane.errors import LaneError
 from gitmerge_lane.git.repo import Repo
+from gitmerge_lane.pool import cores, shared_out
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -10,7 +10,7 @@ from hashlib import sha256
 from gitmerge_lane.git.process import quick_git
 from gitmerge_lane.languages.definitions import language_name
 from gitmerge_lane.merge.driver.options import git_text
-from gitmerge_lane.merge.entry import merge_file, new_worker
+from gitmerge_lane.merge.entry import merge_file
 
 _FEWEST_FILES = 10  # that repay the start of another worker
 _MOST_BYTES = 64 << 20
@@ -36,19 +36,15 @@ class Lookahead(threading.Thread):
         self.join()
 
     def run(self) -> None:
-        files, room, worker = _changed_by_both(self._theirs), _MOST_BYTES, new_worker()
-        try:
-            # Git starts with the last path, so the two meet in the middle.
-            for path, blobs in sorted(files.items()) if len(files) >= _FEWEST_FILES else ():
-                if path in self._asked or room < 0 or not self._is_wanted:
-                    break
-                base, ours, theirs = texts = tuple(quick_git("cat-file", "blob", blob)[1] for blob in blobs)
-                merged = merge_file(path, base, ours, theirs, by=worker)
-                if merged.is_gits_own:
-                    self._sound[path, _digests(texts)] = merged.content
-                    room -= len(merged.content)
-        finally:
-            worker.stop()
+        files, room = _changed_by_both(self._theirs), _MOST_BYTES
+        # Git starts with the last path, so the two meet in the middle.
+        for path, blobs in sorted(files.items()) if len(files) >= _FEWEST_FILES else ():
+            if path in self._asked or room < 0 or not self._is_wanted:
+                break
+            base, ours, theirs = texts = tuple(quick_git("cat-file", "blob", blob)[1] for blob in blobs)
+            if (merged := merge_file(path, base, ours, theirs)).is_gits_own:
+                self._sound[path, _digests(texts)] = merged.content
+                room -= len(merged.content)
 
 
 def _digests(texts: Texts) -> Texts:

@@ -165,10 +165,10 @@ class Command:
         return None if content is None or call.is_for_rerere else (content, True, "")
 
     def stop(self) -> None:
-        if entry := sys.modules.get("gitmerge_lane.merge.entry"):
-            entry.worker.stop()
         if self._lookahead:
             self._lookahead.stop()
+        if entry := sys.modules.get("gitmerge_lane.merge.entry"):
+            entry.workers.stop()
 
 
 def run(arguments: list[str]) -> int:

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.any_git
 CALLER = """
 import sys, tempfile, threading, time
 from pathlib import Path
-from gitmerge_lane.classify.history.pool import shared_out
+from gitmerge_lane.pool import shared_out
 
 def work(seconds):
     with tempfile.TemporaryDirectory():
