@@ -63,16 +63,20 @@ def find(base: Node, sides: list[Node], merged: bytes) -> str | None:
     old, result = (Counter(WORD.findall(text)) for text in (base.source, merged))
     counts = [Counter(WORD.findall(side.source)) for side in sides]
     for side, own, other in zip(sides, counts, counts[::-1], strict=True):
+        wanted = sorted(name for name in old if own[name] < old[name] < other[name] and result[name] > own[name])
+        idle = {name for name in own if own[name] > 1 == result[name]}
+        if not (wanted or idle):
+            continue
         hunks = line_changes(base.source, side.source)
         before = _bare_names(_changed_members(base, [gone for gone, _ in hunks]))
         after = _bare_names(_changed_members(side, [come for _, come in hunks]))
         removed = before.keys() - after.keys()
-        for name in sorted(name for name in old if own[name] < old[name] < other[name] and result[name] > own[name]):
+        for name in wanted:
             if (name in removed and _is_import(before[name])) or (
                 own[name] == 0 and (name in removed or _binds(base, name))
             ):
                 return f"one side uses '{name.decode(errors='replace')}', which the other removed"
-        for name in sorted(after.keys() - before.keys()):
-            if _is_import(after[name]) and own[name] > 1 == result[name]:
+        for name in sorted(idle & after.keys() - before.keys()):
+            if _is_import(after[name]):
                 return f"one side imports '{name.decode(errors='replace')}' for code that the other removed"
     return None

@@ -18,6 +18,7 @@ class Matching:
     def __init__(self, base: list[Item], items: list[Item]) -> None:
         self.base = base
         self.items = items
+        self._edited: set[int] | None = None
         found = self._certain()
         in_order = rising(sorted(found))
         self.moved = dict(set(found) - set(in_order))
@@ -37,8 +38,10 @@ class Matching:
 
     def edited(self) -> set[int]:
         """The base's items that the side removed, or changed in more than layout."""
-        versions = ((index, item, self.counterpart(index)) for index, item in enumerate(self.base))
-        return {index for index, old, new in versions if not (new and same_content(old.node, new.node))}
+        if self._edited is None:
+            versions = ((index, item, self.counterpart(index)) for index, item in enumerate(self.base))
+            self._edited = {index for index, old, new in versions if not (new and same_content(old.node, new.node))}
+        return self._edited
 
     def _certain(self) -> Pairs:
         """Items with a text or a key that no other has, wherever they are."""
