@@ -49,6 +49,7 @@ OF_A_PLAN = {
     "moved-definition": "one side moved '{}' below a place where the other began to use it",
     "rival-arms": "both sides changed which cases a choice tells apart",
     "imported-and-defined": "one side imports '{}', which the other defines",
+    "changed-promise": "one side changed '{}' in a function's header, and the other added to its body",
     "rival-values": "the sides gave '{}' to different names",
 }
 OF_A_MEMBER = {
@@ -64,6 +65,7 @@ OF_ADDITIONS = {
 OF_A_RESULT = {
     "broken-reference": "{}",
     "new-caller": "one side changed the signature of '{}', and the other added a call of it",
+    "changed-result": "one side changed the scale or the result of '{}', and the other added a call of it",
     "turned-directive": OF_A_CONTAINER["turned-condition"],
     "version-parts": "the sides changed different parts of one version or date",
     "buried-header": "'{}' would no longer be the first line",
@@ -72,6 +74,8 @@ OF_A_RESULT = {
     "missed-replacement": "one side replaced '{}' where the other wrote more of it",
     "copied-spelling": "one side replaced '{}' where the other wrote more of it",
     "changed-meaning": "one side changed what '{}' stands for, and the other how it is used",
+    "used-up": "one side changed what is done to '{}' right above the other's new use of it",
+    "changed-fields": "one side changed the members of '{}', and the other wrote out the old ones",
 }
 # Doubts of a line or two, which stand where the engine meets them.
 IN_PASSING = {

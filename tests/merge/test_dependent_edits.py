@@ -171,6 +171,117 @@ b:
 \techo b
 «¦=¦\nclean:\n\trm -rf $(OUT)/*\n»
 """),
+    "rescaled constant": ("a.py", "'TIMEOUT' stands for", """
+import time
+
+«TIMEOUT = 5  # seconds¦TIMEOUT = 5000  # milliseconds¦=»
+«¦=¦DEADLINE = TIMEOUT * 3\n»
+"""),
+    "unit in a comment": ("a.go", "'Wait' stands for", """
+package a
+
+type C struct {
+\tWait int // «seconds¦milliseconds¦=»
+}
+«¦\nfunc A() {}\n¦\nfunc (c C) D() time.Duration { return time.Duration(c.Wait) * time.Second }\n»
+"""),
+    "use in a string": ("a.kt", "'interval' stands for", """
+class Poller {
+    private val interval = «30¦30_000L¦=»
+«¦=¦    fun describe() = "every $interval seconds"\n»    fun run() = sleep(«interval * 1000¦interval¦=»)
+}
+"""),
+    "parameter made const": ("a.cpp", "'b' stands for", """
+void fill(«¦const ¦=»Buffer& b) {
+«¦=¦  b.clear();\n»  send(b);
+}
+"""),
+    "field made optional": ("a.ts", "'email' stands for", """
+interface U {
+  email«¦?¦=»: string;
+}
+«¦\nexport const A = 1;\n¦\nexport const host = (u: U) => u.email.split("@")[1];\n»
+"""),
+    "variable without a grammar": ("Makefile", "'OUT' stands for", """
+OUT = «build/¦build¦=»
+«¦=¦LOG = $(OUT)log.txt\n»
+all:
+\techo $(OUT)
+"""),
+    "receiver no longer mutable": ("a.rs", "'mut'", """
+impl A {
+    fn get(&«mut ¦¦=»self) -> u32 {
+«¦=¦        self.reads += 1;\n»        self.value
+    }
+}
+"""),
+    "another empty result": ("a.js", "result of 'find'", """
+function find(id) {
+  return items.get(id) ?? «null¦undefined¦=»;
+}
+«¦\nfunction all() { return items; }\n¦\nfunction has(id) { return find(id) !== null; }\n»
+"""),
+    "guard removed": ("a.js", "done to 'user'", """
+function f(user) {
+«  if (!user) return;\n¦¦=»  show(«user?.name¦=¦user.name»);
+}
+"""),
+    "variant beside a full match": ("a.kt", "members of 'K'", """
+enum class K { A, B«¦, C¦=» }
+«¦=¦fun name(k: K) = when (k) { K.A -> 1; K.B -> 2 }\n»
+"""),
+    "varargs and an array": ("A.java", "differently", """
+class A {
+    void a() {}
+«¦\n    int sum(final int... xs) { return 1; }\n¦\n    int sum(int xs[]) { return 2; }\n»}
+"""),
+    "params and an array": ("A.cs", "differently", """
+class A
+{
+    void X() { }
+«¦\n    void Log(params string[] parts) { Out(parts); }\n¦\n    void Log(string[] lines) { Err(lines); }\n»}
+"""),
+    "vararg and an array": ("a.kt", "differently", """
+fun a() {}
+«¦\nfun sum(vararg xs: Int) = 1\n¦\nfun sum(xs: IntArray) = 2\n»
+"""),
+    "erased generics": ("a.scala", "differently", """
+object A {
+  def a = 1
+«¦  def sum(xs: List[Int]) = 1\n¦  def sum(xs: List[String]) = 2\n»}
+"""),
+    "const on a copy": ("a.cpp", "differently", """
+int a() { return 0; }
+«¦\nint put(const Key& k, const int n) { return 1; }\n¦\nint put(const Key& k, int n) { return 2; }\n»
+"""),
+    "template and its argument": ("a.c", "known by their place", """
+void f(void) {
+    printf(«"%s: %d\\n"¦"%s: %ld\\n"¦=»,
+           name, «count¦=¦ratio(count)»);
+}
+"""),
+    "else for the old test": ("a.js", "turned a condition", """
+function f(a) {
+  if («a > 0¦a > 100¦=») big();
+«¦=¦  else negative();\n»}
+"""),
+    "version and checksum": ("a.sh", "'VERSION'", """
+VERSION=«1.0¦1.1¦=»
+SHA256=«aaaa1111¦=¦bbbb2222»
+"""),
+    "bounds": ("a.go", "'Low'", """
+package a
+
+const (
+\tLowWater  = «10¦60¦=»
+\tHighWater = «100¦=¦50»
+)
+"""),
+    "value within another": ("a.yaml", "'8080'", """
+spec:
+  containerPort: «8080¦9090¦=»
+«¦=¦  healthUrl: http://localhost:8080/health\n»  name: web
+"""),
 }  # fmt: skip
 MERGED = {
     "keys that hold nothing": ("a.yml", """
@@ -212,6 +323,69 @@ class A {
 [Code]
 /b/ @c
 «¦=¦/x/ @d\n»
+"""),
+    "tuned number": ("a.js", """
+const RETRIES = «3¦5¦=»;
+«¦=¦const left = (n) => RETRIES - n;\n»
+"""),
+    "made constant and only read": ("a.js", """
+«var¦const¦=» fs = require("fs");
+
+function a() {}
+«¦\nfunction b() {}\n¦\nfunction c() { return fs.readFileSync("x"); }\n»
+"""),
+    "longer list": ("a.py", """
+NAMES = ["a"«¦, "b"¦=»]
+«¦=¦COUNT = len(NAMES)\n»
+"""),
+    "reworded message": ("a.py", """
+ERROR = «"not fund"¦"not found"¦=»
+
+
+def a():
+    pass
+«¦\n\ndef b():\n    pass\n¦\n\ndef c():\n    raise KeyError(ERROR)\n»
+"""),
+    "field beside a keyed literal": ("a.go", """
+package a
+
+type C struct {
+\tHost string
+\tPort int
+«¦\tDebug bool\n¦=»}
+«¦\nfunc A() {}\n¦\nfunc New() C { return C{Host: "a"} }\n»
+"""),
+    "field beside a reader of the others": ("A.java", """
+class A {
+  int x;
+«¦  int y;\n¦=»«¦=¦  boolean same(A o) { return x == o.x; }\n»}
+"""),
+    "word of a reworded text": ("a.properties", """
+title=«Orders¦Purchases¦=»
+«¦=¦empty=No Orders yet\n»
+"""),
+    "one more source file": ("Makefile", """
+SRCS = a.c «¦b.c ¦=»d.c
+«¦=¦OBJS = $(SRCS:.c=.o)\n»
+"""),
+    "value said again": ("a.yaml", """
+a:
+  level: «debug¦info¦=»
+«¦=¦  other_level: debug\n»
+"""),
+    "varargs and one value": ("A.java", """
+class A {
+    void a() {}
+«¦\n    void log(int... parts) { out(parts); }\n¦\n    void log(int code) { err(code); }\n»}
+"""),
+    "const behind a pointer": ("a.cpp", """
+int a() { return 0; }
+«¦\nint put(const Key* k) { return 1; }\n¦\nint put(Key* k) { return 2; }\n»
+"""),
+    "tuned default": ("a.ts", """
+function f(a: string, n = «1¦2¦=») {
+«¦=¦  log(a, n);\n»  run(a, n);
+}
 """),
 }  # fmt: skip
 

@@ -15,16 +15,17 @@ def find(base: Node, sides: list[Node], merged: bytes) -> bytes | None:
     for own, others, other in ((new[0], new[1], sides[1]), (new[1], new[0], sides[0])):
         for name in sorted(old.keys() & own.keys()):
             gone, come = (old[name] - own[name]) & others.get(name, set()), own[name] - old[name]
-            if not (gone and come) or other.source.count(name + b"(") <= base.source.count(name + b"("):
+            if not (gone and come):
                 continue
-            is_called = _calls(name, other.source, others) > _calls(name, base.source, old)
+            is_called = _calls(name, other, others) > _calls(name, base, old)
             if is_called and not all(any(_serves(language, one, two) for two in own[name]) for one in gone):
                 return name
     return None
 
 
-def _calls(name: bytes, text: bytes, declared: dict[bytes, set[bytes]]) -> int:
-    return sum(text.startswith(b"(", at + len(name)) for at in places_of(name, text)) - len(declared[name])
+def _calls(name: bytes, tree: Node, declared: dict[bytes, set[bytes]]) -> int:
+    text, opener = tree.source, b"" if tree.language.names.bare_calls else b"("
+    return sum(text.startswith(opener, at + len(name)) for at in places_of(name, text)) - len(declared[name])
 
 
 def _serves(language: Language, old: bytes, new: bytes) -> bool:

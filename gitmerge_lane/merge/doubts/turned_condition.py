@@ -30,7 +30,7 @@ def find(planner: Planner) -> bool:
         if now is None or (others and same_content(now.node, others.node)):
             continue
         if not same_content(now.node, planner.base[at].node) and (
-            _is_turned(planner.base[at], now) or _swaps(side, at)
+            _is_turned(planner.base[at], now) or _swaps(side, at) or len(other.items) > len(planner.base)
         ):
             return True
     return False
