@@ -67,7 +67,7 @@ def _merge(
     environment = {"GIT_DIR": folder, "GIT_WORK_TREE": f"{folder}/work"}
     environment |= {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
     environment |= {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
-    settings = (f"merge.conflictStyle={style}", f"core.attributesFile={folder}/attributes", "core.compression=1")
+    settings = (f"merge.conflictStyle={style}", f"core.attributesFile={folder}/attributes", "core.compression=0")
     code, _ = quick_git(
         *("-C", f"{folder}/work", *(word for setting in settings for word in ("-c", setting))),
         *("merge-recursive", *(f"--{option}" for option in options if option != "union"), base, "--", ours, theirs),

@@ -5,25 +5,25 @@ It only remembers what given texts merge to. A file that git hands over in anoth
 
 import os
 import threading
+from collections.abc import Iterator
 from hashlib import sha256
 
-from gitmerge_lane.git.process import quick_git
 from gitmerge_lane.languages.definitions import language_name
 from gitmerge_lane.merge.driver.options import git_text
 from gitmerge_lane.merge.entry import merge_file
 
-_FEWEST_FILES = 10  # that repay the start of another worker
+_FEWEST_FILES = 20  # that repay the start of another worker
 _MOST_BYTES = 64 << 20
 
-Texts = tuple[bytes, ...]  # base, ours and theirs
+Texts = tuple[bytes, bytes, bytes]  # base, ours and theirs
 
 
 class Lookahead(threading.Thread):
-    def __init__(self, theirs: str) -> None:
+    def __init__(self, source: str) -> None:
         super().__init__(daemon=True)
-        self._theirs, self._is_wanted = theirs, True
+        self._source, self._is_wanted = source, True
         self._asked: set[str] = set()
-        self._sound: dict[tuple[str, Texts], bytes] = {}
+        self._sound: dict[tuple[str, tuple[bytes, ...]], bytes] = {}
 
     def result(self, path: str, texts: Texts) -> bytes | None:
         """Git's own clean merge, if that has been found sound already."""
@@ -36,33 +36,34 @@ class Lookahead(threading.Thread):
         self.join()
 
     def run(self) -> None:
-        files, room = _changed_by_both(self._theirs), _MOST_BYTES
-        # Git starts with the last path, so the two meet in the middle.
-        for path, blobs in sorted(files.items()) if len(files) >= _FEWEST_FILES else ():
+        room = _MOST_BYTES
+        for path, texts in _changed_by_both(self._source):
             if path in self._asked or room < 0 or not self._is_wanted:
                 break
-            base, ours, theirs = texts = tuple(quick_git("cat-file", "blob", blob)[1] for blob in blobs)
-            if (merged := merge_file(path, base, ours, theirs)).is_gits_own:
+            if (merged := merge_file(path, *texts)).is_gits_own:
                 self._sound[path, _digests(texts)] = merged.content
                 room -= len(merged.content)
 
 
-def _digests(texts: Texts) -> Texts:
+def _digests(texts: Texts) -> tuple[bytes, ...]:
     return tuple(sha256(text).digest() for text in texts)
 
 
-def _changed_by_both(theirs: str) -> dict[str, tuple[str, str, str]]:
-    """The blobs of each file in a known language."""
-    base = git_text("merge-base", "HEAD", theirs)
-    mine, others = (_edits(base, side) for side in ("HEAD", theirs))
-    both = (path for path in mine.keys() & others.keys() if mine[path] != others[path] and language_name(path))
-    return {path: (*mine[path], others[path][1]) for path in both}
+def _changed_by_both(source: str) -> Iterator[tuple[str, Texts]]:
+    """In the order of their paths. Git starts with the last, so the two meet in the middle."""
+    commits = git_text("merge-base", "HEAD", source), *git_text("rev-parse", "HEAD", source).split()
+    changed = (git_text("diff-tree", "-r", "-z", "--name-only", commits[0], side, "--") for side in commits[1:])
+    paths = sorted(filter(language_name, set.intersection(*(set(names.split("\0")) for names in changed))))
+    if len(paths) < _FEWEST_FILES:
+        return
+    from gitmerge_lane.git.repo import Repo
+    from gitmerge_lane.git.trees import read_file
 
-
-def _edits(base: str, side: str) -> dict[str, tuple[str, str]]:
-    fields = git_text("diff-tree", "-r", "-z", "--no-renames", "--diff-filter=M", base, side, "--").split("\0")
-    rows = zip(map(str.split, fields[::2]), fields[1::2], strict=False)
-    return {path: (old, new) for (_, _, old, new, _), path in rows}
+    repo = Repo.discover()
+    for path in paths:
+        base, ours, theirs = (read_file(repo, commit, path) for commit in commits)
+        if base and ours and theirs and ours != theirs:
+            yield path, (base, ours, theirs)
 
 
 def start_lookahead() -> Lookahead | None:
