@@ -9,7 +9,7 @@ from gitmerge_lane.git.trees import FOLDER, Entry, changed_entries, entries_beyo
 from gitmerge_lane.languages.definitions import conventions_for, language_name
 from gitmerge_lane.languages.names import suspects
 from gitmerge_lane.languages.parsers import MAX_BYTES
-from gitmerge_lane.languages.soundness.project import BASE, OURS, RESULT, THEIRS
+from gitmerge_lane.languages.soundness.project import BASE, OURS, RESULT, THEIRS, successor
 from gitmerge_lane.text.encoding import BOM
 from gitmerge_lane.text.lines import is_binary
 
@@ -78,11 +78,11 @@ class SideChanges:
         return self._remembered(False, side, path)
 
     def _remembered(self, lost: bool, side: int, path: str) -> Collection[bytes]:
-        language = conventions_for(path)
-        if (key := (lost, language.name, *self._changes[side][path])) not in _words:
+        language, now = conventions_for(path), successor(self, side, path) if lost else path
+        if (key := (lost, language.name, self.entry(BASE, path), self.entry(side, now))) not in _words:
             if len(_words) > _REMEMBERED_CHANGES:
                 _words.clear()
-            old, new = self.read(BASE, path), self.read(side, path)
+            old, new = self.read(BASE, path), self.read(side, now)
             _words[key] = tuple(suspects.lost_words(language, old, new) if lost else suspects.written_words(old, new))
         return _words[key]
 

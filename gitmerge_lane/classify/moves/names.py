@@ -26,8 +26,7 @@ def _split(name: bytes) -> tuple[bytes, Parts]:
 
 def _is_import(path: str, line: bytes) -> bool:
     line = line.removeprefix(BOM)
-    patterns = (_STATEMENT, _QUOTED_PATH, regex(conventions_for(path).imports))
-    return any(pattern.match(line) for pattern in patterns)
+    return bool(_STATEMENT.match(line) or _QUOTED_PATH.match(line) or regex(conventions_for(path).imports).match(line))
 
 
 def _head(keyword: bytes, name: Parts) -> tuple[bool, bytes]:
@@ -121,6 +120,6 @@ class PackageNames:
             line
             for path, (_, now) in self._moves.changes.items()
             if language_name(path)
-            for line in split_lines(content(now).removeprefix(BOM))
+            for line in set(split_lines(content(now).removeprefix(BOM)))
             if _is_import(path, line)
         }

@@ -14,7 +14,7 @@ from gitmerge_lane.languages.definitions import Language, globs_by_language, lan
 from gitmerge_lane.languages.names.mentions import File, Mention
 from gitmerge_lane.languages.names.references import could_replace, in_scope, surely_means
 from gitmerge_lane.languages.names.suspects import declarations, displaced_words, holds, places_of, words_in
-from gitmerge_lane.languages.soundness.project import BASE, RESULT, Break, Project, literal
+from gitmerge_lane.languages.soundness.project import BASE, RESULT, Break, Project, literal, successor
 from gitmerge_lane.text.diffs import line_changes
 from gitmerge_lane.text.markers import has_markers, settled_text, side_view
 
@@ -145,14 +145,14 @@ class _Search:
     def _lost(self, word: bytes, path: str) -> list[Mention]:
         """The user's definitions in this file, if the remover took one away or changed its shape."""
 
-        def shapes(version: int, other: int) -> set[object]:
-            file, same = self.file(version, path), self.file(other, path).paragraphs
+        def shapes(file: File, other: File) -> set[object]:
             # A class takes its signature from a constructor, which may stand in another paragraph.
-            changed = (part for part in file.paragraphs if part not in same or b"class " + word in part)
+            changed = (part for part in file.paragraphs if part not in other.paragraphs or b"class " + word in part)
             found = file.definitions_in(word, changed)
             return {(each.is_member and each.owner, each.signature) for each in found if not each.is_local}
 
-        if not (before := shapes(BASE, self.remover)) or before <= shapes(self.remover, BASE):
+        old, new = self.file(BASE, path), self.file(self.remover, successor(self.project, self.remover, path))
+        if not (before := shapes(old, new)) or before <= shapes(new, old):
             return []
         return [each for each in self.file(self.user, path).definitions(word) if not each.is_local]
 
@@ -305,8 +305,11 @@ def _abounds(word: bytes, file: File) -> bool:
 
 
 def _may_declare(file: File, word: bytes) -> bool:
-    lines = b"\n".join(line for line in file.source.split(b"\n") if word in line)
-    return any(word in names for names in declarations(file.language, lines))
+    source = file.source
+    lines = (
+        source[source.rfind(b"\n", 0, at) + 1 : source.find(b"\n", at) + 1 or None] for at in places_of(word, source)
+    )
+    return any(word in names for names in declarations(file.language, b"".join(lines)))
 
 
 def _both_bare(one: Mention, other: Mention) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
+from gitmerge_lane.languages.definitions import conventions_for
+
 OURS, THEIRS, BASE, RESULT = range(4)
 
 
@@ -29,6 +31,13 @@ class Project(Protocol):
 
     def paths(self, version: int, folder: str = "") -> Sequence[str]:
         """All files in and under the folder."""
+
+
+def successor(project: Project, side: int, path: str) -> str:
+    """The side's file that stands for this one. Only names that the whole project sees survive a move."""
+    language = conventions_for(path)
+    moved = project.path_in(side, path) if language.names.reach == "project" else path
+    return moved if conventions_for(moved) is language else path
 
 
 class Break(NamedTuple):

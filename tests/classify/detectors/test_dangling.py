@@ -112,6 +112,19 @@ def test_a_new_import_of_a_module_that_was_renamed(history, old, new, user, use)
 
 
 @pytest.mark.parametrize(
+    ("header", "expected"), [("rate(int a)", []), ("levy(int a)", ["dangling"]), ("rate(int a, int b)", ["dangling"])]
+)
+def test_a_moved_file_keeps_the_names_that_the_whole_project_sees(history, header, expected):
+    source = (
+        "".join(f"int step{number}(void) {{ return {number}; }}\n\n" for number in range(9)) + "int %s { return 1; }\n"
+    )
+    moved = {"src/tax.c": None, "lib/tax.c": source % header}
+    use = {"bill.c": "int f(void) { return rate(1) + step1(); }\n"}
+
+    assert alarms(history.verdict({"src/tax.c": source % "rate(int a)"}, moved, use)) == expected
+
+
+@pytest.mark.parametrize(
     ("path", "shape", "old", "new", "idle", "use"),
     [
         ("a.py", "%s\n\n\ndef f():\n    %s\n", "import os", "import re", "pass", "os.sync()"),
