@@ -12,7 +12,6 @@ from gitmerge_lane.text.encoding import Encoding
 from gitmerge_lane.text.markers import USUAL_SIZE, Style
 
 DEFAULT_SECONDS = 20
-_BY_LINES = "merged by lines"
 
 Applied = tuple[str, int, int]  # a rule, and its first and last line once any conflict is settled for our side
 Doubt = tuple[str, str]  # its name, and its words for the user
@@ -25,11 +24,6 @@ class FileMerge(NamedTuple):
     reason: str  # why it stays a conflict, or what was done
     rules: tuple[Applied, ...] = ()
     doubts: tuple[Doubt, ...] = ()  # a clean merge has one if it is git's and could not be checked
-
-    @property
-    def is_gits_own(self) -> bool:
-        """Git merged it cleanly, and every check passed."""
-        return self.reason == _BY_LINES
 
 
 def merge_file(
@@ -49,14 +43,14 @@ def merge_file(
         return FileMerge(ours, False, "the file is binary")
     content, clean = by_git
     if not (language := language_name(path)):
-        return FileMerge(content, clean, _BY_LINES if clean else "no driver knows this kind of file")
+        return FileMerge(content, clean, "merged by lines" if clean else "no driver knows this kind of file")
     try:
         seconds = float(os.environ.get("LANE_DRIVER_TIMEOUT") or DEFAULT_SECONDS)
         content, rules, doubts = workers.call(seconds, language, (base, ours, theirs), by_git, markers, set(without))
     except Exception as error:
         clash = Clash("time-limit" if isinstance(error, TimeoutError) else "failure", error)
         return FileMerge(content, clean, clash.reason, (), ((clash.name, clash.reason),))
-    reason = doubts[0][1] if doubts else _BY_LINES if clean else f"merged as {language}"
+    reason = doubts[0][1] if doubts else "merged by lines" if clean else f"merged as {language}"
     return FileMerge(content, not doubts, reason, tuple(rules), tuple(doubts))
 
 

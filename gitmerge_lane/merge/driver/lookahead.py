@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from hashlib import sha256
 
+from gitmerge_lane.git.line_merge import merge_contents
 from gitmerge_lane.languages.definitions import language_name
 from gitmerge_lane.merge.driver.options import git_text
 from gitmerge_lane.merge.entry import merge_file
@@ -40,9 +41,10 @@ class Lookahead(threading.Thread):
         for path, texts in _changed_by_both(self._source):
             if path in self._asked or room < 0 or not self._is_wanted:
                 break
-            if (merged := merge_file(path, *texts)).is_gits_own:
-                self._sound[path, _digests(texts)] = merged.content
-                room -= len(merged.content)
+            by_git = merge_contents(*texts)
+            if by_git and by_git[1] and not merge_file(path, *texts, by_git=by_git).doubts:
+                self._sound[path, _digests(texts)] = by_git[0]
+                room -= len(by_git[0])
 
 
 def _digests(texts: Texts) -> tuple[bytes, ...]:
