@@ -71,14 +71,15 @@ def plant(repo, ours, theirs, base, suffix, chance):
     if not (names := chance.sample(sorted(words), min(MOST_TRIED, len(words)))):
         return None
     patterns = [f"-e{name.decode()}" for name in names]
-    holders = repo.fields("grep", "-lzIwF", "--threads=1", *patterns, ours, "--", f"*{suffix}", ok=(0, 1))
+    glob = "*.[ch]" if suffix == ".c" else f"*{suffix}"  # a rename changes the prototype too
+    holders = repo.fields("grep", "-lzIwF", "--threads=1", *patterns, ours, "--", glob, ok=(0, 1))
     texts = {path: read_file(repo, ours, path) or b"" for each in holders for path in [each.partition(":")[2]]}
     for name in names:
         own = {path: text for path, text in texts.items() if name in text}
         found = [
             (path, each)
             for path, text in own.items()
-            if definitions(suffix, name, text)
+            if path.endswith(suffix) and definitions(suffix, name, text)
             for each in definitions(suffix, name, code_of(repo, ours, path))
         ]
         if len(found) != 1 or is_inherited(found[0][1]):
