@@ -119,6 +119,8 @@ def surely_means(use: Mention, definition: Mention) -> bool:
             return False
         if _is_exact(use, definition) or _is_declared_as(use, definition.owner):
             return True
+        if _is_bare(use) and definition.owner and b".%s.*" % definition.owner in use.file.source:
+            return True  # all of the type's members are imported
         if use.is_on_self or _is_bare(use):
             inherits = names.bare_calls or regex(names.inherits).search(use.type_header)
             return bool(inherits) and (_is_telling(word) or holds(use.type_header, definition.owner or word))

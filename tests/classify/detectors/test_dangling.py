@@ -25,6 +25,8 @@ LANGUAGES = {
                    "bill.js", 'const tax = require("./tax");\n\ntax.rate(1);\n'),
     "java": ("Tax.java", "class Tax {\n  static void %s {}\n}\n", "rate(int a)", "levy(int a)", "rate(int a, int b)",
              "Bill.java", "class Bill {\n  void f() { Tax.rate(1); }\n}\n"),
+    "java-static": ("a/Tax.java", "package a;\nclass Tax {\n  static void %s {}\n}\n", "rate(int a)", "levy(int a)",
+                    "rate()", "Bill.java", "import static a.Tax.*;\nclass Bill {\n  void f() { rate(1); }\n}\n"),
     "kotlin": ("Tax.kt", "package a\n\nfun %s {}\n", "rate(a: Int)", "levy(a: Int)", "rate(a: Int, b: Int)",
                "Bill.kt", "package a\n\nfun f() {\n    rate(1)\n}\n"),
     "csharp": ("Tax.cs", "class Tax {\n  static void %s {}\n}\n", "Rate(int a)", "Levy(int a)", "Rate(int a, int b)",
