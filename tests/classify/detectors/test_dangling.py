@@ -55,6 +55,21 @@ def test_a_new_use_in_another_file(history, language):
     assert not alarms(history.verdict(base, {path: shape % old + "\n"}, {user: use}))
 
 
+@pytest.mark.parametrize(
+    ("path", "line", "use", "built_in"),
+    [
+        ("a.py", "from errors import %s\n", "raise %s()\n", "TimeoutError"),
+        ("a.js", 'import { %s } from "./errors";\n', "throw new %s();\n", "TypeError"),
+    ],
+)
+def test_a_projects_own_error_is_not_taken_for_a_built_in_one(path, line, use, built_in):
+    def flaws(name):
+        imported, body, used = (line % name).encode(), b"\na = 1\n\n", (use % name).encode()
+        return [flaw.kind for flaw in find_flaws(path, imported + body, [body, imported + body + used], body + used)]
+
+    assert (flaws("QuotaError"), flaws(built_in)) == (["dangling"], [])
+
+
 def test_both_commits_are_named_and_a_mended_merge_has_no_alarm(history):
     path, shape, old, renamed, _, user, use = LANGUAGES["go"]
     ours, theirs = history.sides({path: shape % old}, {path: shape % renamed}, {user: use})
