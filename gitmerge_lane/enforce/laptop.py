@@ -1,6 +1,5 @@
 """The `reference-transaction` hook's decisions, for the updates that its `sh` half could not wave through."""
 
-import os
 import re
 from collections.abc import Iterator
 
@@ -9,7 +8,7 @@ from gitmerge_lane.enforce.protection import Governing, governing, policy_id
 from gitmerge_lane.enforce.published import Published, fetched, published
 from gitmerge_lane.enforce.recovery import UNTOUCHED, next_steps, restore_reflog, way_back
 from gitmerge_lane.enforce.rules import Ruling, Update
-from gitmerge_lane.git.caller import calling_command
+from gitmerge_lane.git.caller import calling_command, merged_heads
 from gitmerge_lane.git.repo import Repo
 from gitmerge_lane.seal.verifier import verify_update
 from gitmerge_lane.text.display import count, short
@@ -104,7 +103,7 @@ def _observe(repo: Repo, update: Update) -> Ruling:
 def _before_merge(repo: Repo) -> Iterator[Ruling]:
     """Refuse, before git touches a file, a merge that could not be allowed however it turned out."""
     ref, old = repo.head_ref(), repo.resolve("HEAD")
-    named = {key.removeprefix("GITHEAD_"): name for key, name in os.environ.items() if key.startswith("GITHEAD_")}
+    named = merged_heads()
     heads = [commit for commit in map(repo.resolve, named) if commit and old and not repo.is_ancestor(commit, old)]
     if not (ref and old and heads) or calling_command().name not in ("merge", ""):
         return

@@ -42,3 +42,8 @@ def _process(pid: int) -> tuple[list[str], int]:
             return psutil.Process(pid).cmdline(), psutil.Process(pid).ppid()
         except psutil.Error:
             return [], 0
+
+
+def merged_heads() -> dict[str, str]:
+    """The commits that the calling `git merge` brings in, each with the name that it was given."""
+    return {key.removeprefix("GITHEAD_"): name for key, name in os.environ.items() if key.startswith("GITHEAD_")}

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import tree_sitter
 
 _KEPT_BYTES = 1 << 20  # of source. A tree takes thirty times as much.
+_LEAST_BYTES = 1 << 13  # that a file counts for, so that tiny ones do not pile up
 _kept: dict[tuple[Language, bytes], tree_sitter.Node] = {}  # the last used comes last
 
 
@@ -28,7 +29,7 @@ def syntax_of(language: Language, source: bytes) -> tree_sitter.Node:
     if (tree := _kept.pop((language, source), None)) is None:
         size = len(source)
         for key in reversed(list(_kept)):
-            if (size := size + max(len(key[1]), _KEPT_BYTES >> 7)) > _KEPT_BYTES:
+            if (size := size + max(len(key[1]), _LEAST_BYTES)) > _KEPT_BYTES:
                 _kept.pop(key, None)
         tree = _syntax(language, source)
     _kept[language, source] = tree

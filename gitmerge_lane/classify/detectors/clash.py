@@ -26,12 +26,14 @@ def detect(comparison: Comparison) -> Iterator[Evidence]:
 
 def _with_its_cause(sides: SideChanges, found: Break) -> Break:
     """The sides are not to blame where the name stands more often than their changes, or git's merge, explain."""
+    if not found.name:
+        return found
     integration, name = sides.integration, re.compile(rb"(?<!\w)%s(?!\w)" % re.escape(found.name))
     texts = [sides.read(version, sides.path_in(version, found.path)) for version in (BASE, OURS, THEIRS, RESULT)]
     stock = integration.content(entry_at(integration.repo, integration.stock, found.path))
     base, ours, theirs, result, *by_git = (
         len(name.findall(text)) for text in (*texts, side_view(stock, "ours"), side_view(stock, "theirs"))
     )
-    if not found.name or result <= max(ours + theirs - base, *by_git):
+    if result <= max(ours + theirs - base, *by_git):
         return found
     return found._replace(words=found.words.replace("the changes of {cause} and {effect}", "the resolution"))

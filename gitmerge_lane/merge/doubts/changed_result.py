@@ -4,7 +4,7 @@ from gitmerge_lane.languages.definitions import regex
 from gitmerge_lane.languages.names.suspects import words_in
 from gitmerge_lane.languages.nodes import Node
 from gitmerge_lane.merge.engine.meetings import hunks, uncommented
-from gitmerge_lane.merge.engine.redefinitions import UNIT
+from gitmerge_lane.merge.engine.redefinitions import differ_in_unit
 from gitmerge_lane.text.lines import line_offsets
 
 # `* 1000`; `return [`, `return !`, `return None`
@@ -25,9 +25,8 @@ def find(base: Node, sides: list[Node], merged: bytes) -> bytes | None:
 
 
 def _is_turned(old: list[bytes], new: list[bytes]) -> bool:
-    texts = [uncommented(b"\n".join(lines)) for lines in (old, new)]
-    signs, units = ([set(regex(pattern).findall(text)) for text in texts] for pattern in (_SIGN, UNIT))
-    return signs[0] != signs[1] or (all(units) and units[0] != units[1])
+    before, after = (uncommented(b"\n".join(lines)) for lines in (old, new))
+    return set(regex(_SIGN).findall(before)) != set(regex(_SIGN).findall(after)) or differ_in_unit(before, after)
 
 
 def _function_at(node: Node, at: int) -> bytes:

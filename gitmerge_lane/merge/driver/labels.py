@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, partial
 
+from gitmerge_lane.git.caller import merged_heads
 from gitmerge_lane.git.line_merge import Three
 from gitmerge_lane.git.process import quick_git
 from gitmerge_lane.merge.driver.arguments import Arguments
@@ -102,7 +103,7 @@ def _of_merging(our_label: str, their_label: str, ours: str, theirs: str) -> Sid
 
 
 def _of_merge(_: Arguments) -> Sides | None:
-    heads = [(name.removeprefix("GITHEAD_"), label) for name, label in os.environ.items() if name[:8] == "GITHEAD_"]
+    heads = list(merged_heads().items())
     return _of_merging("HEAD", heads[-1][1], "HEAD", heads[-1][0]) if heads else None
 
 

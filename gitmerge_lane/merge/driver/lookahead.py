@@ -3,15 +3,16 @@
 It only remembers what given texts merge to. A file that git hands over in another form, or not at all, costs time.
 """
 
-import os
 import threading
 from collections.abc import Iterator
 from hashlib import sha256
 
+from gitmerge_lane.git.caller import merged_heads
 from gitmerge_lane.git.line_merge import merge_contents
 from gitmerge_lane.languages.definitions import language_name
 from gitmerge_lane.merge.driver.options import git_text
 from gitmerge_lane.merge.entry import merge_file
+from gitmerge_lane.pool import cores
 
 _FEWEST_FILES = 20  # that repay the start of another worker
 _MOST_BYTES = 64 << 20
@@ -70,8 +71,8 @@ def _changed_by_both(source: str) -> Iterator[tuple[str, Texts]]:
 
 def start_lookahead() -> Lookahead | None:
     """None with one core, and where git has not said what it merges."""
-    heads = [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
-    if len(heads) != 1 or len(os.sched_getaffinity(0)) < 2:
+    heads = list(merged_heads())
+    if len(heads) != 1 or cores() < 2:
         return None
     (lookahead := Lookahead(heads[0])).start()
     return lookahead

@@ -5,7 +5,7 @@ from gitmerge_lane.languages.names.suspects import words_in
 from gitmerge_lane.merge.engine.meetings import Hunk, uncommented, uses
 from gitmerge_lane.text.tokens import SHORT_STRING, tokens
 
-UNIT = r"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:sec(?:ond)?s|ms|milli|nano|minutes|hours|bytes|[km]i?b|cents)(?![a-rt-z])"
+_UNIT = r"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:sec(?:ond)?s|ms|milli|nano|minutes|hours|bytes|[km]i?b|cents)(?![a-rt-z])"
 # Who may see a name does not change what it is.
 _IDLE = r"\b(?:public|private|protected|internal|pub(?:\(\w+\))?|export)\b|@\w+ (?=\w)|[,;]\s*\Z"
 _MUTABILITY = {b"var", b"let", b"val", b"const", b"final", b"readonly"}
@@ -21,8 +21,7 @@ def is_redefined(name: bytes, before: bytes, after: bytes, is_near: bool, user: 
     if not (is_near or any(regex(_ASSIGNED).search(b"".join(use)) for use in uses(name, user.new))):
         kind, new_kind = ([word for word in words if word not in _MUTABILITY] for words in (kind, new_kind))
     is_typed_now = (b":" not in kind and new_kind[: len(kind) + 1] == [*kind, b":"]) or words_in(kind) == {name}
-    units = [set(regex(UNIT).findall(text)) for text in (before, after)]
-    if (kind != new_kind and (b"(" in new_kind or not is_typed_now)) or (all(units) and units[0] != units[1]):
+    if (kind != new_kind and (b"(" in new_kind or not is_typed_now)) or differ_in_unit(before, after):
         return True
     if tokens(old) == tokens(new) or _is_longer_list(old, new):
         return False
@@ -33,6 +32,11 @@ def is_redefined(name: bytes, before: bytes, after: bytes, is_near: bool, user: 
     pairs = [sorted(map(float, pair)) for pair in zip(*plain, strict=False) if pair[0] != pair[1]]
     is_rescaled = any(high >= _LEAST_RESCALING * low for low, high in pairs)
     return is_rescaled or any(_refits(name, hunk, before) for hunk in (*own, user))
+
+
+def differ_in_unit(before: bytes, after: bytes) -> bool:
+    old, new = (set(regex(_UNIT).findall(text)) for text in (before, after))
+    return bool(old and new) and old != new
 
 
 def _parts(definition: bytes) -> tuple[list[bytes], bytes]:
